@@ -1,0 +1,1 @@
+"""A spiking classifier for event cameras whose wiring changes per sample."""

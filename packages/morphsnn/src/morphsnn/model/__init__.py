@@ -1,0 +1,1 @@
+"""The network: a stem, stages of graph diffusion, and a linear head."""
