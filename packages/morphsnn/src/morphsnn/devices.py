@@ -1,0 +1,26 @@
+"""Choosing where to compute, and in what precision."""
+
+import torch
+
+from snncore.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    """The named device, once it is known to work; "auto" is CUDA if present, else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        probe = torch.zeros(1, device=name)
+        probe.item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(
+            f"device {name!r} is not available here; use auto, cpu, or a GPU such as cuda:0"
+        ) from error
+    return probe.device
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in bfloat16. Emulating it is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

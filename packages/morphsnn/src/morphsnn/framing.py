@@ -1,0 +1,82 @@
+"""How a recording becomes the frames that a network sees."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snncore.errors import InputError
+from snncore.events import Events, to_frames
+
+
+@dataclass(frozen=True)
+class Framing:
+    """Part of a saved classifier, so that prediction frames events exactly as training did.
+
+    Attributes:
+        width, height: The sensor, in pixels.
+        bins: Frames per recording: the network's time steps.
+        by: "count" gives each frame an equal share of the events, "time" of the duration.
+        downsample: The side of the square of sensor pixels that is summed into one frame pixel.
+        counts: "raw", or "log" for log(1 + count), which tames hot pixels and busy scenes.
+        min_side: Frames are padded with zeros to at least this height and width.
+    """
+
+    width: int
+    height: int
+    bins: int = 5
+    by: Literal["count", "time"] = "count"
+    downsample: int = 1
+    counts: Literal["raw", "log"] = "raw"
+    min_side: int = 1
+
+    def __post_init__(self) -> None:
+        sizes = (self.width, self.height, self.bins, self.downsample, self.min_side)
+        if min(sizes) < 1 or self.by not in ("count", "time") or self.counts not in ("raw", "log"):
+            raise InputError(
+                f"{self} is not valid; sizes are at least 1, by is 'count' or 'time', "
+                "and counts is 'raw' or 'log'"
+            )
+
+    @property
+    def shape(self) -> tuple[int, int, int, int]:
+        """[T, 2, H, W] of one recording's frames."""
+        height, width = self._cells(self.height), self._cells(self.width)
+        return self.bins, 2, max(height, self.min_side), max(width, self.min_side)
+
+    @property
+    def dtype(self) -> np.dtype[np.floating[Any]]:
+        """Logarithms are small enough for float16, which halves the frame cache."""
+        return np.dtype(np.float16 if self.counts == "log" else np.float32)
+
+    def on_sensor(self, events: Events) -> Events:
+        """Events from a file that states no size, taken to be from this sensor where they fit."""
+        width, height = max(events.width, self.width), max(events.height, self.height)
+        return replace(events, width=width, height=height)
+
+    def fits(self, events: Events) -> bool:
+        """Whether the events come from a sensor of this size, and so need no rescaling."""
+        return (events.width, events.height) == (self.width, self.height)
+
+    def frames(self, events: Events) -> NDArray[np.floating[Any]]:
+        """Frames of `shape`. Another sensor's picture is scaled to fit, keeping its proportions."""
+        counts = to_frames(events, bins=self.bins, by=self.by, downsample=self.downsample)
+        if not self.fits(events):
+            counts = _rescaled(counts, self._cells(self.height), self._cells(self.width))
+        frames = np.zeros(self.shape, np.float32)
+        frames[..., : counts.shape[2], : counts.shape[3]] = counts
+        return (np.log1p(frames) if self.counts == "log" else frames).astype(self.dtype, copy=False)
+
+    def _cells(self, pixels: int) -> int:
+        return -(-pixels // self.downsample)
+
+
+def _rescaled(counts: NDArray[Any], height: int, width: int) -> NDArray[Any]:
+    """Take nearest pixels: sums or means would give counts unlike those seen in training."""
+    scale = min(height / counts.shape[2], width / counts.shape[3])
+    for axis in (2, 3):
+        old = counts.shape[axis]
+        new = max(1, round(old * scale))
+        counts = counts.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
+    return counts

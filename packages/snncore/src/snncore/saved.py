@@ -1,0 +1,80 @@
+"""The saved-model format: one safetensors file whose header says what it holds.
+
+Nothing in it is executed or unpickled, so a file from a stranger is safe to open.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from snncore.errors import InputError
+from snncore.files import written_whole
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a file holds, and the version of its format that wrote it."""
+
+    tensors: dict[str, Tensor]
+    metadata: dict[str, Any]
+    version: int
+
+
+@dataclass(frozen=True)
+class SavedFormat:
+    """One kind of saved file. Raise `version` when an older release would misread a new file."""
+
+    kind: str
+    version: int
+
+    def write(self, path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]) -> None:
+        """Write the file whole, in place of any at `path`. `metadata` must be plain JSON data."""
+        header = {
+            "kind": self.kind,
+            "version": str(self.version),
+            "metadata": json.dumps(metadata, allow_nan=False),
+        }
+        # safetensors refuses tensors that are strided or share memory.
+        copies = {
+            name: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+            for name, tensor in tensors.items()
+        }
+        with written_whole(path) as scratch:
+            scratch.write_bytes(safetensors.torch.save(copies, header))
+
+    def read(self, path: Path) -> Saved:
+        """Read a file of this kind, of this version or an older one, onto the CPU."""
+        if not path.is_file():
+            raise InputError(f"{path}: no such file; give the path of a saved {self.kind}")
+        try:
+            with safetensors.safe_open(path, framework="pt") as file:
+                header = file.metadata() or {}
+                version = self._checked_version(path, header)
+                names = file.keys()
+                # Copies let go of the file, which Windows cannot replace while it is mapped.
+                tensors = {name: file.get_tensor(name).clone() for name in names}
+            return Saved(tensors, json.loads(header["metadata"]), version)
+        except (safetensors.SafetensorError, json.JSONDecodeError, KeyError) as error:
+            raise InputError(
+                f"{path}: not a saved {self.kind}, or a damaged one ({error}); "
+                "check the path, or copy the file again"
+            ) from error
+
+    def _checked_version(self, path: Path, header: Mapping[str, str]) -> int:
+        if header.get("kind") != self.kind or not header["version"].isdecimal():
+            found = f"a {header['kind']}" if "kind" in header else "another program's tensors"
+            raise InputError(f"{path}: holds {found}; give the path of a saved {self.kind}")
+        version = int(header["version"])
+        if version > self.version:
+            raise InputError(
+                f"{path}: saved in format version {version}, and this release reads up to "
+                f"version {self.version}; upgrade to open it"
+            )
+        return version
