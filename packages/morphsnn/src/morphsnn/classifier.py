@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from morphsnn.data.recordings import read_recording, require_events
+from morphsnn.data.samples import read_recording, require_events
 from morphsnn.devices import choose_device
 from morphsnn.framing import Framing
 from morphsnn.model import ModelConfig, MorphSNN
