@@ -1,0 +1,72 @@
+"""What every decoder returns, and how it reports a failure."""
+
+import importlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from snncore.errors import InputError
+
+Size = tuple[int, int]  # width, height
+
+
+class Block(NamedTuple):
+    """Decoded events in the file's order, with times in microseconds, not yet validated."""
+
+    t: NDArray[Any]
+    x: NDArray[Any]
+    y: NDArray[Any]
+    p: NDArray[Any]
+
+
+class Stream(NamedTuple):
+    """An open recording of which only the header has been read.
+
+    Attributes:
+        size: The sensor's size, if the file states it.
+        blocks: Decodes from the start, in blocks of about the given number of events.
+    """
+
+    size: Size | None
+    blocks: Callable[[int], Iterator[Block]]
+
+
+def damaged(cause: str) -> InputError:
+    return InputError(f"is cut off or damaged ({cause}): copy or record it again")
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    """Put the file's name before the message of an error in reading it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error.__cause__
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}): check the path") from error
+
+
+@contextmanager
+def library_errors() -> Iterator[None]:
+    """Report as damage whatever another library's parser raises; they share no error type."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # a panic in Rust is not an Exception
+        raise damaged(" ".join(str(error).split())[:200] or type(error).__name__) from error
+
+
+def extra(module: str) -> ModuleType:
+    """Import a library of the `formats` extra."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"this format needs {module.partition('.')[0]}: in the project's folder, run "
+            'pip install "./packages/snncore[formats]"'
+        ) from error

@@ -1,0 +1,109 @@
+"""Reading a recording, whole or in chunks."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from snncore.errors import InputError
+from snncore.events import checks
+from snncore.events.container import Events
+from snncore.events.formats import opened
+from snncore.events.formats.stream import Size
+
+_WHOLE_BLOCK_EVENTS = 2**22
+_LEAST_BLOCK_EVENTS = 2**16
+# `iter_events` holds back this many events, so that late ones can still be sorted in.
+_REORDER_EVENTS = 2**16
+
+
+def stated_size(path: str | os.PathLike[str]) -> Size | None:
+    """The `(width, height)` that a file's header gives, in numbers or by naming the chip.
+
+    None means that `read_events` has to take the size from the events, or from its caller.
+    """
+    with opened(Path(path)) as stream:
+        return stream.size
+
+
+def read_events(
+    path: str | os.PathLike[str], width: int | None = None, height: int | None = None
+) -> Events:
+    """Read a recording in any format of `EVENT_SUFFIXES`.
+
+    The sensor's size is the caller's, else the file's, else the least that holds the events.
+
+    Raises:
+        InputError: If the file is missing, damaged or ambiguous.
+    """
+    path = path if isinstance(path, Path) else Path(path)
+    with opened(path) as stream:
+        width, height = _chosen_size(stream.size, width, height)
+        parts, count = [], 0
+        for block in stream.blocks(_WHOLE_BLOCK_EVENTS):
+            if len(block.t):
+                checks.event_count(count := count + len(block.t))
+                parts.append(Events(*block, width, height, path))
+        return Events.join(parts) if parts else Events([], [], [], [], width, height, path)
+
+
+def iter_events(
+    path: str | os.PathLike[str],
+    chunk_events: int = 2**20,
+    width: int | None = None,
+    height: int | None = None,
+) -> Iterator[Events]:
+    """Go through a recording in bounded memory. The chunks, joined, equal `read_events`.
+
+    Every chunk but the last has `chunk_events` events, and all have the same sensor size. If
+    neither the caller nor the file states that size, the file is read once more to find it.
+    """
+    path = Path(path)
+    chunk_events = checks.positive(chunk_events, "chunk_events")
+    block_events = min(max(chunk_events, _LEAST_BLOCK_EVENTS), _WHOLE_BLOCK_EVENTS)
+    with opened(path) as stream:
+        width, height = _chosen_size(stream.size, width, height)
+
+        def parts() -> Iterator[Events]:
+            blocks = stream.blocks(block_events)
+            return (Events(*block, width, height, path) for block in blocks if len(block.t))
+
+        if width is None or height is None:
+            sizes = [(part.width, part.height) for part in parts()]
+            width, height = np.max(sizes, axis=0).tolist() if sizes else (1, 1)
+        yield from _in_order(parts(), chunk_events)
+
+
+def _chosen_size(
+    stated: Size | None, width: int | None, height: int | None
+) -> tuple[int | None, int | None]:
+    if stated is None:
+        return width, height
+    return stated[0] if width is None else width, stated[1] if height is None else height
+
+
+def _in_order(parts: Iterator[Events], chunk_events: int) -> Iterator[Events]:
+    """Cut parts, which may overlap a little in time, into equal chunks that do not."""
+    held: list[Events] = []
+    count = 0
+    first_us = given_us = None
+    for part in parts:
+        if given_us is not None and part.t[0] < given_us:
+            raise InputError(
+                f"the event at t = {part.t[0]} comes over {_REORDER_EVENTS:,} events too late to "
+                "be sorted in a stream: use read_events, and write_events to save them in order"
+            )
+        first_us = int(part.t[0]) if first_us is None else first_us
+        checks.duration(first_us, int(part.t[-1]))
+        held.append(part)
+        count += len(part)
+        while count >= chunk_events + _REORDER_EVENTS:
+            ready = Events.join(held)
+            held, count = [ready[chunk_events:]], count - chunk_events
+            given_us = ready.t[chunk_events - 1]
+            yield ready[:chunk_events]
+    if held:
+        ready = Events.join(held)
+        for start in range(0, count, chunk_events):
+            yield ready[start : start + chunk_events]
