@@ -3,6 +3,7 @@
 from snncore.events.container import Events
 from snncore.events.formats import EVENT_SUFFIXES
 from snncore.events.frames import iter_frames, to_frames
+from snncore.events.histograms import StackedHistograms, open_histograms
 from snncore.events.reading import iter_events, read_events, stated_size
 from snncore.events.simulator import Camera, moving_image, simulate
 from snncore.events.spans import Span, labelled_spans
@@ -13,10 +14,12 @@ __all__ = [
     "Camera",
     "Events",
     "Span",
+    "StackedHistograms",
     "iter_events",
     "iter_frames",
     "labelled_spans",
     "moving_image",
+    "open_histograms",
     "read_events",
     "simulate",
     "stated_size",

@@ -88,7 +88,8 @@ def coordinates(
         raise InputError(f"{name} must be whole pixels, but holds {fraction}: round it")
     if values.dtype == np.int16:
         # Seen as unsigned, a negative value is a large one, so one pass checks both ends.
-        largest = values.view(np.uint16).max()
+        unsigned = values.view(np.uint16)
+        largest = unsigned.item(unsigned.argmax())  # `max` takes a microsecond longer to start
     else:
         largest = values.max() if values.dtype.kind == "u" or values.min() >= 0 else np.inf
     if float(largest) >= limit:

@@ -1,9 +1,23 @@
 """The labels file that cuts a DVS-Gesture recording into gestures."""
 
-import csv
+import math
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
+
+from snncore.errors import InputError
+from snncore.events.formats import table
+from snncore.events.formats.names import plain, unit_us
+from snncore.events.formats.stream import blamed_on
+from snncore.events.limits import MAX_TIME_US
+
+_COLUMNS = (
+    re.compile(r"(?:class|label)()"),
+    re.compile(r"start(?:_?time)?(?:_(.+))?"),
+    re.compile(r"(?:end|stop)(?:_?time)?(?:_(.+))?"),
+)
+_HEADER = "class,startTime_usec,endTime_usec"
 
 
 class Span(NamedTuple):
@@ -14,10 +28,67 @@ class Span(NamedTuple):
     end_us: int
 
 
+class _Column(NamedTuple):
+    position: int
+    unit: str | None
+
+
 def labelled_spans(path: str | os.PathLike[str]) -> list[Span] | None:
-    """The spans in `NAME_labels.csv` beside the recording `NAME.*`, or None if it has none."""
-    labels = Path(path).with_name(f"{Path(path).stem}_labels.csv")
-    if not labels.is_file():
+    """The spans in `NAME_labels.csv` beside the recording `NAME.*`, or None if it has none.
+
+    Labels stay text, as the file spells them.
+    """
+    stem = Path(path).stem
+    names = (f"{stem}_{word}.{end}" for word in ("labels", "LABELS") for end in ("csv", "CSV"))
+    labels = next(filter(Path.is_file, map(Path(path).with_name, names)), None)
+    if labels is None:
         return None
-    rows = list(csv.reader(labels.read_text("utf-8-sig").split()))[1:]
-    return [Span(label, int(start), int(end)) for label, start, end in rows]
+    with blamed_on(labels), labels.open("rb") as file, table.as_text(file) as text:
+        lines = enumerate(iter(lambda: table.read_line(text), ""), start=1)
+        for _, line in lines:
+            separator = table.separator_of(line)
+            if columns := _find_columns(table.cells(line, separator)):
+                rows = ((number, table.cells(line, separator)) for number, line in lines)
+                return [_span(row, number, columns, separator) for number, row in rows if any(row)]
+        raise InputError(f"has no header: start it with the line {_HEADER}")
+
+
+def _find_columns(names: list[str]) -> list[_Column] | None:
+    columns = []
+    for pattern in _COLUMNS:
+        matches = enumerate(pattern.fullmatch(plain(name)) for name in names)
+        found = [_Column(position, match[1]) for position, match in matches if match]
+        if len(found) != 1:
+            return None
+        if found[0].unit and unit_us(found[0].unit) is None:
+            raise InputError(f"the unit {found[0].unit!r} is not known: use s, ms, usec or ns")
+        columns += found
+    return columns
+
+
+def _span(row: list[str], number: int, columns: list[_Column], separator: str | None) -> Span:
+    label, start, end = (row[c.position] if c.position < len(row) else "" for c in columns)
+    if not label or "\ufffd" in label:
+        raise InputError(f"line {number} has no label in UTF-8: add one, or save it as UTF-8")
+    start_us, end_us = (
+        _microseconds(table.with_decimal_points(cell, separator), column.unit, number)
+        for cell, column in zip((start, end), columns[1:], strict=True)
+    )
+    if end_us <= start_us:
+        raise InputError(f"line {number} ends at {end}, not after its start at {start}: correct it")
+    return Span(label, start_us, end_us)
+
+
+def _microseconds(cell: str, unit: str | None, number: int) -> int:
+    try:
+        value = float(cell)
+    except ValueError:
+        value = math.nan
+    if not abs(scaled := value * (unit_us(unit or "us") or 1)) <= MAX_TIME_US:
+        raise InputError(f"line {number} has {cell[:40]!r} for a time: write a plain number")
+    if unit_us(unit or "us") == 1 and not value.is_integer():
+        raise InputError(
+            f"line {number} has the time {cell}, which is not whole microseconds: if it is in "
+            "seconds, call the columns start_s and end_s"
+        )
+    return round(scaled)

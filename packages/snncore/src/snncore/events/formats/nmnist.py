@@ -1,37 +1,32 @@
 """The 5-byte events of N-MNIST and N-Caltech101."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
-from pathlib import Path
+from io import BufferedReader
 
 import numpy as np
 
-from snncore.events.formats.binary import Counter, records
+from snncore.events.formats.binary import records, unpack
+from snncore.events.formats.counter import Counter
 from snncore.events.formats.stream import Block, Stream
 
-_TIME_BITS = 23
 _OVERFLOW_ROW = 240  # no event: it delays all later ones
 _OVERFLOW_US = 2**13
 
 
-def open_bin(path: Path, resources: ExitStack) -> Stream:
-    file = resources.enter_context(path.open("rb"))
-
+def open_bin(file: BufferedReader) -> Stream:
     def blocks(count: int) -> Iterator[Block]:
-        counter, overflows = Counter(_TIME_BITS), 0
+        from snncore.events.formats import kernels
+
+        counter, overflows = Counter(bits=23), 0
         for raw in records(file, 0, 5, count):
-            octets = np.frombuffer(raw, np.uint8)
-            # The last four bytes as one word: y, polarity and time.
-            word = np.ndarray(len(raw) // 5, ">u4", raw, offset=1, strides=5).astype(np.uint32)
-            x, y = octets[::5].astype(np.int16), (word >> 24).astype(np.int16)
-            t, p = (word & 2**_TIME_BITS - 1).astype(np.int64), word & 2**_TIME_BITS != 0
-            marks = y == _OVERFLOW_ROW
+            block = unpack(kernels.five_bytes, raw, len(raw) // 5)
+            marks = block.y == _OVERFLOW_ROW
             if overflows or np.count_nonzero(marks):
                 passed, real = overflows + np.cumsum(marks), ~marks
                 overflows = int(passed[-1])
-                t = counter.unwrapped(t[real]) + passed[real] * _OVERFLOW_US
-                yield Block(t, x[real], y[real], p[real])
+                block = counter.unwrapped(Block(*(column[real] for column in block)))
+                yield block._replace(t=block.t + passed[real] * _OVERFLOW_US)
             else:
-                yield Block(counter.unwrapped(t), x, y, p)
+                yield counter.unwrapped(block)
 
     return Stream(None, blocks)

@@ -1,14 +1,65 @@
-"""NumPy's `.npz` files."""
+"""NumPy's `.npy` and `.npz` files, read a slice at a time and never unpickled."""
 
-from contextlib import ExitStack
-from pathlib import Path
+import math
+import os
+from io import BufferedReader
+from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
 
-from snncore.events.formats.stream import Block, Stream
+from snncore.errors import InputError
+from snncore.events.formats.arrays import stream_of
+from snncore.events.formats.stream import Stream, damaged, library_errors
 
 
-def open_npz(path: Path, resources: ExitStack) -> Stream:
-    arrays = resources.enter_context(np.load(path))
-    size = (int(arrays["width"]), int(arrays["height"])) if "width" in arrays else None
-    return Stream(size, lambda count: iter([Block(*(arrays[name] for name in "txyp"))]))
+def open_npy(file: BufferedReader) -> Stream:
+    with library_errors():
+        array = _StoredArray(file, os.fstat(file.fileno()).st_size)
+    return stream_of({"an array": array})
+
+
+def open_npz(file: BufferedReader) -> Stream:
+    import zipfile
+
+    with library_errors():
+        archive = zipfile.ZipFile(file)
+        arrays = {
+            member.filename.removesuffix(".npy"): _StoredArray(
+                archive.open(member), member.file_size
+            )
+            for member in archive.infolist()
+            if member.filename.endswith(".npy")
+        }
+    return stream_of(arrays)
+
+
+class _StoredArray:
+    """An array in `.npy` form. `np.load` would read all of it, on the word of its header."""
+
+    def __init__(self, file: IO[bytes], file_bytes: int) -> None:
+        first_version = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
+        self.shape, self.by_column, self.dtype = read_header(file)
+        self.file, self.start = file, file.tell()
+        claimed = math.prod(self.shape) * self.dtype.itemsize
+        if not self.dtype.hasobject and not 0 <= claimed <= file_bytes - self.start:
+            raise damaged(f"an array of shape {self.shape} has {file_bytes - self.start:,} bytes")
+
+    def __getitem__(self, which: slice | tuple[()] | tuple[int, slice]) -> NDArray[Any]:
+        """A slice of the first axis, the whole (`()`), or a slice of the only row."""
+        if isinstance(which, tuple):
+            rows = range(math.prod(self.shape))[which[1] if which else slice(None)]
+            return self._read(rows.start, len(rows))
+        rows, width = range(self.shape[0])[which], math.prod(self.shape[1:])
+        if self.by_column:
+            columns = [self._read(i * self.shape[0] + rows.start, len(rows)) for i in range(width)]
+            return np.stack(columns, axis=1)
+        return self._read(rows.start * width, len(rows) * width).reshape(len(rows), width)
+
+    def _read(self, first: int, count: int) -> NDArray[Any]:
+        if self.dtype.hasobject:
+            raise InputError("holds pickled objects, which are unsafe to load: save plain arrays")
+        self.file.seek(self.start + first * self.dtype.itemsize)
+        return np.frombuffer(self.file.read(count * self.dtype.itemsize), self.dtype, count)

@@ -1,25 +1,25 @@
-"""Prophesee's `.dat` and `.raw` files."""
+"""Prophesee's `.dat` files, and its `.raw` files in EVT2 and EVT3."""
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
-from pathlib import Path
-from typing import BinaryIO
+from io import BufferedReader
 
 import numpy as np
 
 from snncore.errors import InputError
-from snncore.events.formats.binary import Counter, chip_size, read_header, records
+from snncore.events.formats.binary import chip_size, read_header, records, unpack
+from snncore.events.formats.counter import Counter
 from snncore.events.formats.stream import Block, Size, Stream, damaged
 
 _CHANGE_EVENT_TYPES = (0, 12)
+_FIELD = re.compile(r"% +(\S+)[ \t]*([^\r\n]*)")
+_ENCODINGS = {"2.0": "evt2", "2.1": "evt21", "3.0": "evt3"}
 
 
-def open_dat(path: Path, resources: ExitStack) -> Stream:
-    file = resources.enter_context(path.open("rb"))
+def open_dat(file: BufferedReader) -> Stream:
     header = _read_fields(file)
-    if header.get("version", "2") != "2":
-        raise InputError(f"is DAT version {header['version']}: convert it to version 2")
+    if (version := header.get("version", "2").strip()) != "2":
+        raise InputError(f"is DAT version {version[:20]!r}: convert it to version 2")
     if len(kind := file.read(2)) < 2:
         raise damaged("it ends after its header")
     if kind[0] not in _CHANGE_EVENT_TYPES or kind[1] != 8:
@@ -30,33 +30,60 @@ def open_dat(path: Path, resources: ExitStack) -> Stream:
     start = file.tell()
 
     def blocks(count: int) -> Iterator[Block]:
-        counter = Counter(32)
+        from snncore.events.formats import kernels
+
+        counter = Counter(bits=32)
         for raw in records(file, start, 8, count):
-            words = np.frombuffer(raw, "<u4")
-            t, address = words[::2].astype(np.int64), words[1::2].copy()
-            x, y = address.astype(np.int16) & 0x3FFF, (address >> 14).astype(np.int16) & 0x3FFF
-            yield Block(counter.unwrapped(t), x, y, address & 1 << 28 != 0)
+            yield counter.unwrapped(unpack(kernels.dat, raw, len(raw) // 8))
 
     return Stream(_size(header), blocks)
 
 
-def _read_fields(file: BinaryIO) -> dict[str, str]:
+def open_raw(file: BufferedReader) -> Stream:
+    header = _read_fields(file)
+    start = file.tell()
+
+    def evt2_blocks(count: int) -> Iterator[Block]:
+        from snncore.events.formats import kernels
+
+        counter, state = Counter(bits=34), np.full(1, -1)
+        for raw in records(file, start, 4, count):
+            yield counter.unwrapped(unpack(kernels.evt2, raw, len(raw) // 4, state))
+
+    def evt3_blocks(count: int) -> Iterator[Block]:
+        from snncore.events.formats import kernels
+
+        state = np.full(5, -1)
+        for raw in records(file, start, 2, 2 * count):
+            yield unpack(kernels.evt3, raw, kernels.evt3_count(raw) + 1, state)
+
+    version = header.get("evt", "").strip()
+    encoding = header.get("format", "").partition(";")[0].strip() or _ENCODINGS.get(
+        version, version
+    )
+    if not encoding:
+        raise InputError("names no encoding: add the header line '% evt 2.0' or '% evt 3.0'")
+    if encoding not in ("evt2", "evt3"):
+        raise InputError(f"is encoded as {encoding[:20].upper()!r}: convert it to EVT2 or EVT3")
+    return Stream(_size(header), evt2_blocks if encoding == "evt2" else evt3_blocks)
+
+
+def _read_fields(file: BufferedReader) -> dict[str, str]:
     """The header's `% key value` lines, in lower case."""
-    if not (lines := read_header(file, b"% ")):
-        raise InputError("has no '% ' header, so it is not a Prophesee recording: check its suffix")
-    pairs = (line.lower().partition(" ") for line in lines)
-    return {key: value.strip() for key, _, value in pairs}
+    if not (header := read_header(file, b"% ")):
+        raise InputError("has no '% ' header, so it is no Prophesee recording: check its suffix")
+    return dict(_FIELD.findall(header.lower()))
 
 
 def _size(header: dict[str, str]) -> Size | None:
-    fields = header | dict(re.findall(r"(width|height)=([^;]*)", header.get("format", "")))
-    if "width" in fields and "height" in fields:
-        geometry = f"{fields['width']}x{fields['height']}"
-    elif "geometry" in fields:
-        geometry = fields["geometry"]
+    if "format" in header:
+        header = header | dict(re.findall(r"(width|height)=([^;]*)", header["format"]))
+    if "width" in header and "height" in header:
+        geometry = f"{header['width']}x{header['height']}"
+    elif "geometry" in header:
+        geometry = header["geometry"]
     else:
-        names = [fields[key] for key in ("sensor_name", "plugin_name") if key in fields]
-        return next(filter(None, map(chip_size, names)), None)
-    if not (sides := re.fullmatch(r"(\d{1,20})x(\d{1,20})", geometry)):
+        return chip_size(header.get("sensor_name", "")) or chip_size(header.get("plugin_name", ""))
+    if not (sides := re.fullmatch(r"(\d{1,20}) *x *(\d{1,20}) *", geometry)):
         raise damaged(f"its header gives the size as {geometry[:40]!r}")
     return int(sides[1]), int(sides[2])

@@ -29,10 +29,12 @@ class Stream(NamedTuple):
     Attributes:
         size: The sensor's size, if the file states it.
         blocks: Decodes from the start, in blocks of about the given number of events.
+        close: Frees what the decoder opened besides the file that it was given.
     """
 
     size: Size | None
     blocks: Callable[[int], Iterator[Block]]
+    close: Callable[[], None] = lambda: None
 
 
 def damaged(cause: str) -> InputError:
