@@ -1,6 +1,6 @@
 """How a recording becomes the frames that a network sees."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -53,7 +53,7 @@ class Framing:
     def on_sensor(self, events: Events) -> Events:
         """Events from a file that states no size, taken to be from this sensor where they fit."""
         width, height = max(events.width, self.width), max(events.height, self.height)
-        return replace(events, width=width, height=height)
+        return Events(events.t, events.x, events.y, events.p, width, height, events.path)
 
     def fits(self, events: Events) -> bool:
         """Whether the events come from a sensor of this size, and so need no rescaling."""

@@ -6,6 +6,8 @@ from typing import TypeVar
 import rich.progress
 from rich.console import Console
 
+from morphsnn.text import printable
+
 Item = TypeVar("Item")
 
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -20,11 +22,6 @@ def track(items: Iterable[Item], doing: str, total: int) -> Iterator[Item]:
     yield from rich.progress.track(
         items, doing, total, console=console, transient=True, disable=not console.is_terminal
     )
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a name cannot break a line or steer the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def some_of(names: Sequence[object], shown: int = 3) -> str:

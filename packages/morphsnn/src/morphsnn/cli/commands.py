@@ -1,0 +1,111 @@
+"""The commands and their options."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import morphsnn
+from morphsnn.cli import output
+from morphsnn.cli.flags import with_setting_flags
+from snncore.errors import InputError
+
+app = typer.Typer(
+    help="Train a spiking classifier on event-camera recordings, and use it.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or its model file.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="A folder with a subfolder for each class.")]
+Out = Annotated[Path, Option(metavar="RUN", help="The folder to save the classifier in.")]
+Manifest = Annotated[
+    Path | None, Option(help="A CSV file of subjects, labels or parts, for DATA/manifest.csv.")
+]
+Device = Annotated[str, Option(help="cpu, cuda or cuda:N; auto is CUDA if there is one.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already saved in --out.")]
+Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
+
+
+@app.command()
+@with_setting_flags
+def train(
+    data: Data,
+    out: Out,
+    config: Annotated[Path | None, Option(help="A TOML file of settings; flags win.")] = None,
+    manifest: Manifest = None,
+    cache: Annotated[Path | None, Option(help="A folder that keeps frames between runs.")] = None,
+    device: Device = "auto",
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+    **flags: Any,
+) -> None:
+    """Train on a folder of recordings. The same command resumes a run that was stopped."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    settings = morphsnn.read_settings(config, given)
+    report = morphsnn.train(
+        data, out, settings, manifest=manifest, cache=cache, device=device, overwrite=overwrite
+    )
+    output.print_report(report, out, as_json)
+
+
+@app.command()
+def evaluate(
+    run: Run, data: Data, manifest: Manifest = None, device: Device = "auto", as_json: Json = False
+) -> None:
+    """Print accuracy, scores per class and the confusion matrix.
+
+    If DATA has a test part, only that is used.
+    """
+    output.print_evaluation(morphsnn.evaluate(run, data, manifest=manifest, device=device), as_json)
+
+
+@app.command()
+def predict(
+    run: Run,
+    files: Annotated[list[str], Argument(metavar="FILE...", help="The recordings to label.")],
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Label recordings, one line for each.
+
+    A file that cannot be read is reported, and the others are still labelled.
+    """
+    classifier = morphsnn.load(run, device)
+    status = 0
+    for file in files:
+        try:
+            prediction = classifier.predict(file)
+        except (InputError, OSError) as error:
+            output.print_error(error)
+            status = 1
+        else:
+            output.print_prediction(file, prediction, as_json)
+    raise typer.Exit(status)
+
+
+@app.command("import")
+def import_(
+    checkpoint: Annotated[Path, Argument(metavar="CHECKPOINT", help="The authors' .pth file.")],
+    out: Out,
+    top_k: Annotated[int, Option(help="Edges that each node keeps.")] = 3,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Turn a checkpoint of the paper's authors into a run."""
+    classifier = morphsnn.import_published(checkpoint, top_k=top_k)
+    output.print_saved(classifier.save(out, overwrite=overwrite), classifier.classes, as_json)
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write.")] = Path("runs/demo"),
+    device: Device = "auto",
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Train on simulated digits, and write a page of plots."""
+    output.print_demo(morphsnn.run_demo(out, device=device, overwrite=overwrite), as_json)

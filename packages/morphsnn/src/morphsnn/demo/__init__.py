@@ -1,0 +1,1 @@
+"""A whole run on simulated recordings, with nothing to download."""

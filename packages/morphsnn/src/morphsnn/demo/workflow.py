@@ -1,0 +1,70 @@
+"""`run_demo`: simulate, train, evaluate and plot."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from morphsnn import plots
+from morphsnn.classifier import AnyPath, load
+from morphsnn.data.samples import read_recording
+from morphsnn.demo.digits import SENSOR_SIDE, write_digits
+from morphsnn.page import Section, write_page
+from morphsnn.progress import say
+from morphsnn.scores import Evaluation
+from morphsnn.settings import Settings
+from morphsnn.training.workflow import train
+
+EPOCHS = 12
+
+
+@dataclass(frozen=True)
+class Demo:
+    """Where the recordings, the run and the page of plots are, and the result."""
+
+    data: Path
+    run: Path
+    page: Path
+    test: Evaluation
+
+
+def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> Demo:
+    """Train on simulated digits in the folder `out`. Like `train`, it resumes if it was stopped."""
+    data, run, page = (Path(out) / name for name in ("simulated-digits", "run", "demo.html"))
+    say(
+        "These events are simulated: scikit-learn's handwritten digits, moved before a model camera"
+    )
+    write_digits(data)
+    report = train(data, run, Settings(epochs=EPOCHS), device=device, overwrite=overwrite)
+    assert report.test is not None
+
+    classifier = load(run)
+    examples = {}
+    for name in classifier.classes:
+        events = read_recording(min((data / "test" / name).glob("*.npz")), classifier.framing)
+        caption = f"{name}, read as {classifier.predict(events).label}"
+        examples[caption] = classifier.framing.frames(events)
+    sections = [
+        Section(
+            "What the network sees",
+            "The first test recording of each digit, one frame for each time step. "
+            "Red pixels grew brighter (ON events) and blue ones darker (OFF).",
+            plots.frames_figure(examples),
+        ),
+        Section(
+            "Training",
+            f"Epoch {report.best_epoch} had the least validation loss and was kept. "
+            "Training loss is measured on augmented samples.",
+            plots.history_figure(report),
+        ),
+        Section(
+            "Test results",
+            "The test recordings played no part in training or in choosing the epoch.",
+            plots.confusion_figure(report.test),
+        ),
+    ]
+    summary = (
+        f"Test accuracy {report.test.accuracy:.1%} on {report.test.samples} recordings. The events "
+        "are simulated: scikit-learn's 8×8 handwritten digits each go once round a small circle "
+        f"before a model of a {SENSOR_SIDE}×{SENSOR_SIDE} event camera."
+    )
+    write_page(page, "MorphSNN on simulated digits", summary, sections)
+    return Demo(data, run, page, report.test)

@@ -1,0 +1,85 @@
+"""`evaluate`: judge a saved classifier on a folder of labelled recordings."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from morphsnn.classifier import AnyPath, Classifier, load
+from morphsnn.data.gestures import with_gesture_names
+from morphsnn.data.labels import class_indices
+from morphsnn.data.layout import find_samples
+from morphsnn.data.samples import Sample, read_samples
+from morphsnn.data.survey import file_digest
+from morphsnn.progress import say, some_of, track
+from morphsnn.run_folder import RunFolder, read_json
+from morphsnn.scores import Evaluation
+
+BATCH_VALUES = 1 << 21
+
+
+def evaluate(
+    run: AnyPath | Classifier,
+    data: AnyPath,
+    *,
+    manifest: AnyPath | None = None,
+    device: str = "auto",
+) -> Evaluation:
+    """Judge on the test part of `data`, or else its validation part, or else all of it.
+
+    `device` is where a saved run is loaded; a `Classifier` stays where it is.
+    """
+    classifier = run if isinstance(run, Classifier) else load(run, device)
+    samples = find_samples(Path(data), Path(manifest) if manifest else None)
+    samples = with_gesture_names(samples, classifier.classes)
+    parts = {sample.part for sample in samples}
+    part = next((part for part in ("test", "validation") if part in parts), "all")
+    if part != "all":
+        samples = [sample for sample in samples if sample.part == part]
+        say(f"Using the {part} part of {data}")
+    if not isinstance(run, Classifier) and classifier.trained_with:
+        _report_trained_on(samples, RunFolder(Path(run)).split)
+    return judge(classifier, samples, part)
+
+
+def judge(classifier: Classifier, samples: Sequence[Sample], part: str) -> Evaluation:
+    """Read, frame and classify the samples a batch at a time."""
+    framing = classifier.framing
+    truths = class_indices(samples, classifier.classes)
+    rescaled = []
+
+    def framed() -> Iterator[NDArray[Any]]:
+        recordings = track(read_samples(samples, framing), "Evaluating", len(samples))
+        for events, sample in zip(recordings, samples, strict=True):
+            if not framing.fits(events):
+                rescaled.append(sample.name)
+            yield framing.frames(events)
+
+    answers, frames = [], framed()
+    while batch := list(islice(frames, batch_size_for(classifier))):
+        answers += classifier.logits(torch.from_numpy(np.stack(batch))).argmax(1).tolist()
+    if rescaled:
+        say(f"Scaled to fit the {framing.width}×{framing.height} sensor: {some_of(rescaled)}")
+    return Evaluation.of(part, classifier.classes, truths, answers)
+
+
+def batch_size_for(classifier: Classifier) -> int:
+    """As many samples as keep the memory of inference small, whatever the frames' size."""
+    return min(64, max(1, BATCH_VALUES // math.prod(classifier.framing.shape)))
+
+
+def _report_trained_on(samples: Sequence[Sample], split: Path) -> None:
+    if not split.is_file():
+        return
+    trained = {row["digest"] for row in read_json(split)["samples"] if row["part"] == "train"}
+    seen = {path for path in {sample.path for sample in samples} if file_digest(path) in trained}
+    if count := sum(sample.path in seen for sample in samples):
+        say(
+            f"{count:,} of these {len(samples):,} samples were trained on, "
+            "so expect a lower accuracy on new recordings"
+        )

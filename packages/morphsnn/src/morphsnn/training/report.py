@@ -1,0 +1,48 @@
+"""What a training run measured."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from morphsnn.scores import Evaluation
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    training_loss: float
+    validation_loss: float
+    validation_accuracy: float
+    seconds: float
+
+
+def best_of(history: Sequence[Epoch]) -> Epoch:
+    """The least validation loss. Accuracy on a small validation part is too coarse for this."""
+    return min(history, key=lambda epoch: epoch.validation_loss)
+
+
+@dataclass(frozen=True)
+class Report:
+    """Every epoch, and how the one that was kept does on the validation and test parts."""
+
+    history: list[Epoch]
+    best_epoch: int
+    validation: Evaluation
+    test: Evaluation | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "best_epoch": self.best_epoch,
+            "validation": self.validation.to_dict(),
+            "test": self.test.to_dict() if self.test else None,
+            "history": [asdict(epoch) for epoch in self.history],
+        }
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Self:
+        return cls(
+            [Epoch(**epoch) for epoch in fields["history"]],
+            fields["best_epoch"],
+            Evaluation.from_dict(fields["validation"]),
+            Evaluation.from_dict(fields["test"]) if fields["test"] else None,
+        )

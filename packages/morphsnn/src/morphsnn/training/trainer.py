@@ -1,0 +1,104 @@
+"""Training steps and epochs, and the state that must survive a kill."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from morphsnn.data.augment import Augmentation
+from morphsnn.data.cache import FrameFile
+from morphsnn.devices import has_fast_bfloat16
+from morphsnn.model import ModelConfig, MorphSNN
+from morphsnn.progress import track
+from morphsnn.settings import Settings
+from morphsnn.training.optimizer import AdamW, rate_share
+
+
+class Trainer:
+    """A model in training.
+
+    All of an epoch's random draws follow from the seed and the epoch's number, so `state()` is
+    enough to continue exactly, and the caller's own random numbers are left alone.
+    """
+
+    def __init__(self, config: ModelConfig, settings: Settings, device: torch.device) -> None:
+        self._settings = settings
+        self._device = device
+        with self._seeded(epoch=0):
+            self.model = MorphSNN(config).to(device)
+        self._optimizer = AdamW(self.model, settings.weight_decay)
+        self._learning_rate = torch.zeros((), device=device)
+        self._augment = Augmentation(
+            **{field.name: getattr(settings, field.name) for field in fields(Augmentation)}
+        )
+        self.bfloat16 = settings.precision == "bfloat16" or (
+            settings.precision == "auto" and has_fast_bfloat16(device)
+        )
+        self.best = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
+
+    def step(self, frames: Tensor, labels: Tensor) -> Tensor:
+        """One update from frames [B, T, 2, H, W]. Returns the loss without waiting for it."""
+        self.model.zero_grad()
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self.bfloat16):
+            logits = self.model(frames.transpose(0, 1))
+        loss = self.loss(logits, labels)
+        loss.backward()
+        self._optimizer.step(self._learning_rate)
+        return loss.detach()
+
+    def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        smoothing = self._settings.label_smoothing
+        return functional.cross_entropy(logits.float(), labels, label_smoothing=smoothing)
+
+    def run_epoch(
+        self, frames: FrameFile, labels: Tensor, rows: Sequence[int], epoch: int, epochs: int
+    ) -> float:
+        """Train on `rows` of the frames and labels; epochs count from 1. Returns the mean loss."""
+        # Every batch is full: a last one of few samples would upset the norms' statistics.
+        size = min(self._settings.batch_size, len(rows))
+        steps = len(rows) // size
+        total = torch.zeros((), device=self._device)
+        self.model.train()
+        with self._seeded(epoch) as generator:
+            batches = torch.tensor(rows)[torch.randperm(len(rows))].split(size)[:steps]
+            for index, batch in enumerate(track(batches, f"Epoch {epoch}/{epochs}", steps)):
+                share = rate_share((epoch - 1) * steps + index, epochs * steps)
+                self._learning_rate.fill_(share * self._settings.learning_rate)
+                inputs = frames.read(batch.tolist()).to(self._device, non_blocking=True).float()
+                targets = labels[batch].to(self._device, non_blocking=True)
+                total += self.step(self._augment(inputs, generator), targets)
+        return float(total) / steps
+
+    def keep_as_best(self) -> None:
+        for name, tensor in self.model.state_dict().items():
+            self.best[name].copy_(tensor)
+
+    def state(self) -> dict[str, Tensor]:
+        """The live tensors of the model, the optimizer and the best model so far."""
+        groups = {
+            "model": self.model.state_dict(),
+            "adamw": self._optimizer.state,
+            "best": self.best,
+        }
+        return {
+            f"{group}.{name}": tensor
+            for group, tensors in groups.items()
+            for name, tensor in tensors.items()
+        }
+
+    def restore(self, saved: Mapping[str, Tensor]) -> None:
+        for name, tensor in self.state().items():
+            tensor.copy_(saved[name])
+
+    @contextmanager
+    def _seeded(self, epoch: int) -> Iterator[torch.Generator]:
+        """Seed the global generators, which dropout uses, and yield one for augmentation."""
+        seeds = np.random.SeedSequence([self._settings.seed, epoch]).generate_state(2).tolist()
+        accelerators = [] if self._device.type == "cpu" else [self._device]
+        with torch.random.fork_rng(accelerators, device_type=self._device.type):
+            torch.manual_seed(seeds[0])
+            yield torch.Generator(self._device).manual_seed(seeds[1])

@@ -1,0 +1,131 @@
+"""`train`: find and check the data, plan the model, fit it, and save what came of it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from morphsnn.classifier import AnyPath, Classifier
+from morphsnn.data.cache import cached_frames, cached_survey
+from morphsnn.data.labels import class_indices, class_names
+from morphsnn.data.layout import find_samples
+from morphsnn.data.samples import Sample
+from morphsnn.data.split import with_validation
+from morphsnn.data.survey import Survey, contents, digest, sensor_size
+from morphsnn.devices import choose_device
+from morphsnn.evaluation import judge
+from morphsnn.progress import say
+from morphsnn.run_folder import RunFolder, read_json, write_json
+from morphsnn.settings import Settings
+from morphsnn.training.fit import Fit
+from morphsnn.training.plan import plan_epochs, plan_framing, plan_model
+from morphsnn.training.report import Report, best_of
+from morphsnn.training.trainer import Trainer
+from snncore.errors import InputError
+
+
+def train(
+    data: AnyPath,
+    out: AnyPath,
+    settings: Settings | None = None,
+    *,
+    manifest: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+) -> Report:
+    """Train a classifier on the recordings in `data`, and save it in the folder `out`.
+
+    The same call resumes a run that was stopped, and returns the report of one that finished.
+
+    Args:
+        manifest: A CSV file of subjects, labels or parts, in place of `data`/manifest.csv.
+        cache: A folder that keeps frames between runs. By default they last as long as the run.
+        overwrite: Start afresh, replacing any run in `out`.
+    """
+    settings = settings or Settings()
+    processor = choose_device(device)
+    samples = find_samples(Path(data), Path(manifest) if manifest else None)
+    classes = _classes_to_learn(samples, data)
+    labels = class_indices(samples, classes)
+    run = RunFolder(Path(out))
+    cache_folder = Path(cache) if cache else run.cache
+
+    with run.locked():
+        survey = cached_survey(samples, cache_folder)
+        samples = with_validation(samples, survey, settings.validation_share, settings.seed)
+        trained_with = {"settings": settings.model_dump(), "data": _data_digest(samples, survey)}
+        if not overwrite:
+            run.require_own(trained_with)
+            if run.model.exists() and not run.checkpoint.exists():
+                return _finished_report(run)
+
+        size = sensor_size(survey, settings.sensor_width, settings.sensor_height)
+        framing = plan_framing(*size, settings)
+        trainer = Trainer(plan_model(framing, len(classes), settings), settings, processor)
+        classifier = Classifier(trainer.model, classes, framing, trained_with)
+        _say_plan(samples, classifier, f"{processor}{' in bfloat16' * trainer.bfloat16}")
+        seen = [index for index, sample in enumerate(samples) if sample.part != "test"]
+        frames = cached_frames([samples[index] for index in seen], survey, framing, cache_folder)
+        held = [samples[index].part == "validation" for index in seen]
+        fit = Fit(trainer, classifier, frames, torch.tensor(labels)[seen], held, run.checkpoint)
+
+        if overwrite:
+            run.clear()
+        fit.start_or_resume()
+        write_json(run.split, {"samples": [_split_row(sample, survey) for sample in samples]})
+        validation = fit.finish(plan_epochs(held.count(False), settings))
+        classifier.save(run.model, overwrite=True)
+        tested = [sample for sample in samples if sample.part == "test"]
+        test = judge(classifier, tested, "test") if tested else None
+        report = Report(fit.history, best_of(fit.history).number, validation, test)
+        write_json(run.report, report.to_dict())
+        run.checkpoint.unlink()
+    return report
+
+
+def _classes_to_learn(samples: Sequence[Sample], data: AnyPath) -> list[str]:
+    classes = class_names(sample for sample in samples if sample.part in (None, "train"))
+    if len(classes) < 2:
+        found = f"only the class {classes[0]}" if classes else "no training part"
+        raise InputError(
+            f"{data}: has {found}; give a folder with at least two class folders to train on"
+        )
+    return classes
+
+
+def _finished_report(run: RunFolder) -> Report:
+    if not run.report.exists():
+        raise InputError(f"{run.path}: this run has finished; train again with --overwrite")
+    say(f"{run.path} already holds this run, finished. To train again, add --overwrite")
+    return Report.from_dict(read_json(run.report))
+
+
+def _data_digest(samples: Sequence[Sample], survey: Survey) -> str:
+    return digest([contents(samples, survey), [(each.label, each.part) for each in samples]])
+
+
+def _split_row(sample: Sample, survey: Survey) -> dict[str, Any]:
+    return {
+        "file": sample.name,
+        "span_us": sample.span_us,
+        "label": sample.label,
+        "subject": sample.subject,
+        "part": sample.part,
+        "digest": survey[sample.path].digest,
+    }
+
+
+def _say_plan(samples: Sequence[Sample], classifier: Classifier, hardware: str) -> None:
+    parts = Counter(sample.part for sample in samples)
+    framing, model = classifier.framing, classifier.model
+    bins, _, height, width = framing.shape
+    parameters = sum(parameter.numel() for parameter in model.parameters())
+    say(
+        f"Data: {len(classifier.classes)} classes; {parts['train']:,} training, "
+        f"{parts['validation']:,} validation and {parts['test']:,} test samples"
+    )
+    say(f"Input: a {framing.width}×{framing.height} sensor, as {bins} frames of {width}×{height}")
+    say(f"Model: {len(model.config.stages)}-stage, {parameters:,} parameters, on {hardware}")

@@ -1,0 +1,76 @@
+"""The `morphsnn` command in processes of its own."""
+
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+
+from snncore.events import moving_image, write_events
+
+COMMAND = [sys.executable, "-m", "morphsnn"]
+
+
+def run(*arguments):
+    done = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "morphsnn", "train", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"torch", "numpy", "numba", "sklearn", "matplotlib"}
+
+
+def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, image in (("cross", np.eye(5) + np.eye(5)[::-1]), ("stroke", np.eye(5))):
+        (tmp_path / "data" / name).mkdir(parents=True)
+        for index in range(24):
+            events = moving_image(image, width=16, height=16, duration_us=10_000, rng=rng)
+            write_events(tmp_path / "data" / name / f"{index}.npz", events)
+    train = ["train", tmp_path / "data", "--json", "--device", "cpu", "--epochs", "20"]
+    train += ["--channels", "8", "--batch-size", "4", "--out"]
+
+    with subprocess.Popen([*COMMAND, *train, tmp_path / "killed"], stderr=subprocess.PIPE) as child:
+        assert any(line.startswith(b"Epoch  2/") for line in child.stderr)
+        child.kill()
+    assert not (tmp_path / "killed/model.safetensors").exists()
+    resumed, unbroken = run(*train, tmp_path / "killed"), run(*train, tmp_path / "unbroken")
+
+    assert int(re.search(r"Resuming at epoch (\d+)", resumed.stderr)[1]) >= 3
+    losses = [
+        [(epoch["training_loss"], epoch["validation_loss"]) for epoch in report["history"]]
+        for report in (json.loads(resumed.stdout), json.loads(unbroken.stdout))
+    ]
+    assert losses[0] == losses[1]
+    weights = [load_file(tmp_path / name / "model.safetensors") for name in ("killed", "unbroken")]
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_the_demo_learns_and_its_run_serves_the_other_commands(tmp_path):
+    done = run("demo", "--out", tmp_path, "--json")
+    demo = json.loads(done.stdout)
+    assert "simulated" in done.stderr
+    assert demo["accuracy"] > 0.85
+
+    page = (tmp_path / "demo.html").read_text("utf-8")
+    assert "simulated" in page
+    assert re.findall(r'(?:src|href)="(.{15})', page) == ["data:image/png;"] * 3
+
+    evaluation = json.loads(run("evaluate", demo["run"], demo["data"], "--json").stdout)
+    assert evaluation["confusion"] == demo["confusion"]
+    sevens = sorted(tmp_path.glob("simulated-digits/test/7/*.npz"))
+    lines = run("predict", demo["run"], *sevens, "--json").stdout.splitlines()
+    answers = [json.loads(line)["label"] for line in lines]
+    assert [answers.count(name) for name in demo["classes"]] == demo["confusion"][7]

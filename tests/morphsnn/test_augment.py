@@ -1,0 +1,62 @@
+import pytest
+import torch
+
+from morphsnn import Settings
+from morphsnn.data.augment import Augmentation
+
+
+def augmented(frames, seed=0, **amounts):
+    return Augmentation(**amounts)(frames, torch.Generator().manual_seed(seed))
+
+
+@pytest.fixture
+def frames():
+    return 1 + torch.rand(32, 3, 2, 9, 13, generator=torch.Generator().manual_seed(0))
+
+
+def test_nothing_changes_unless_asked(frames):
+    assert torch.equal(augmented(frames), frames)
+    assert torch.equal(augmented(frames, shift=1e-4, zoom=1e-4, rotation_deg=1e-4), frames)
+
+
+def test_changes_that_can_alter_a_label_are_off_by_default():
+    assert not Settings().mirror
+    assert not Settings().reverse_time
+
+
+@pytest.mark.parametrize(("option", "axes"), [("mirror", [3]), ("reverse_time", [0, 1])])
+def test_flips_take_some_samples_and_leave_the_others(frames, option, axes):
+    pairs = list(zip(frames, augmented(frames, **{option: True}), strict=True))
+    flipped = [torch.equal(new, old.flip(axes)) for old, new in pairs]
+    assert [not torch.equal(new, old) for old, new in pairs] == flipped
+    assert 4 < sum(flipped) < 28
+
+
+def test_a_shift_moves_all_frames_of_a_sample_alike_and_within_bounds():
+    frames = torch.zeros(200, 3, 2, 20, 40)
+    frames[..., 10, 20] = 1
+    moved = augmented(frames, shift=0.1)
+    assert torch.equal(moved, moved[:, :1, :1].expand_as(moved))
+    _, rows, columns = moved[:, 0, 0].nonzero().T
+    assert set(rows.tolist()) == set(range(8, 13))
+    assert set(columns.tolist()) == set(range(16, 25))
+
+
+def test_zooming_and_turning_keep_an_object_in_a_corner_in_view():
+    frames = torch.zeros(50, 1, 2, 60, 60)
+    frames[..., 2:9, 2:9] = 1
+    moved = augmented(frames, zoom=0.3, rotation_deg=45)
+    assert moved[..., 5, 5].all()
+    assert not torch.equal(moved, frames)
+
+
+def test_dropping_only_zeroes_pixels(frames):
+    dropped = augmented(frames, drop=0.4)
+    assert ((dropped == frames) | (dropped == 0)).all()
+    assert (dropped == 0).float().mean() == pytest.approx(0.2, abs=0.07)
+
+
+def test_blank_frames_stay_blank_and_the_seed_decides(frames):
+    assert not augmented(torch.zeros(2, 1, 2, 8, 8), zoom=0.2).any()
+    assert torch.equal(augmented(frames, 1, zoom=0.2), augmented(frames, 1, zoom=0.2))
+    assert not torch.equal(augmented(frames, 1, zoom=0.2), augmented(frames, 2, zoom=0.2))

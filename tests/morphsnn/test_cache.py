@@ -1,0 +1,77 @@
+import os
+import shutil
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from morphsnn import Framing
+from morphsnn.data import cache, samples, survey
+from morphsnn.data.layout import find_samples
+from snncore.errors import InputError
+from snncore.events import read_events, to_frames
+
+NAMES = ["left/1.bin", "left/2.bin", "right/1.bin"]
+
+
+@pytest.fixture
+def folder(tmp_path, fill):
+    return fill(tmp_path / "data", NAMES)
+
+
+def cached(folder, bins=4):
+    found, place = find_samples(folder), folder.parent / "cache"
+    return cache.cached_frames(
+        found, cache.cached_survey(found, place), Framing(16, 16, bins), place
+    )
+
+
+def assert_current(folder, bins=4):
+    expected = [to_frames(read_events(folder / NAMES[row], 16, 16), bins) for row in (2, 0, 1)]
+    np.testing.assert_array_equal(cached(folder, bins).read([2, 0, 1]), expected)
+
+
+def test_a_second_use_reads_no_recording(folder, monkeypatch):
+    assert_current(folder)
+    monkeypatch.delattr(samples, "read_events")
+    monkeypatch.delattr(survey, "read_events")
+    assert_current(folder)
+
+
+def test_a_cache_made_at_four_steps_is_not_served_at_eight(folder):
+    assert_current(folder, bins=4)
+    assert_current(folder, bins=8)
+
+
+@pytest.mark.parametrize("suffix", [".frames", ".survey"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_cache_that_was_cut_off_is_rebuilt(folder, suffix, kept):
+    (path,) = cached(folder).path.parent.glob(f"*{suffix}")
+    os.truncate(path, int(kept * path.stat().st_size))
+    assert_current(folder)
+
+
+def test_an_interruption_mid_write_leaves_no_frames(folder, monkeypatch):
+    def interrupted(found, framing):
+        yield next(samples.read_samples(found, framing))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cache, "read_samples", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            cached(folder)
+    assert not [path for path in (folder.parent / "cache").iterdir() if "frames" in path.name]
+    assert_current(folder)
+
+
+def test_a_changed_file_of_the_same_size_is_noticed(folder, sweep, write):
+    assert_current(folder)
+    write(folder / NAMES[0], sweep("down"))
+    os.utime(folder / NAMES[0], (0, 0))
+    assert_current(folder)
+
+
+def test_a_full_disk_is_refused_before_framing(folder, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(InputError, match="no room"):
+        cached(folder)

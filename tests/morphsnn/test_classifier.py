@@ -1,0 +1,73 @@
+import shutil
+
+import pytest
+import torch
+
+import morphsnn
+from morphsnn.classifier import FORMAT
+from snncore.errors import InputError
+from snncore.events import Events
+
+
+@pytest.fixture
+def classifier(trained):
+    return morphsnn.load(trained)
+
+
+def test_files_and_events_get_the_same_answer(classifier, sweep, write, tmp_path):
+    prediction = classifier.predict(sweep("left"))
+    assert prediction.label == "left"
+    assert prediction.confidence == max(prediction.probabilities.values())
+    assert sum(prediction.probabilities.values()) == pytest.approx(1)
+    for name in ("clip.bin", "clip.npz"):
+        assert classifier.predict(str(write(tmp_path / name, sweep("left")))) == prediction
+
+
+@pytest.mark.parametrize(("name", "side"), [("clip.npz", 8), ("clip.npz", 48), ("clip.bin", 48)])
+def test_another_sensor_is_scaled_with_a_note(
+    classifier, sweep, write, tmp_path, capsys, name, side
+):
+    events = sweep("right", width=side, height=side, count=400 * side**2 // 16**2)
+    assert classifier.predict(write(tmp_path / name, events)).label == "right"
+    assert f"is {side}×{side} and was scaled" in capsys.readouterr().err
+
+
+def test_no_events_is_an_error_not_a_guess(classifier):
+    with pytest.raises(InputError, match="no events"):
+        classifier.predict(Events([], [], [], [], 16, 16))
+
+
+def test_the_model_file_alone_is_enough(classifier, trained, sweep, tmp_path):
+    alone = morphsnn.load(shutil.copy(trained / "model.safetensors", tmp_path / "renamed"))
+    assert alone.predict(sweep("down")) == classifier.predict(sweep("down"))
+
+
+@pytest.mark.parametrize("name", ["run", "deep/er/sweeps.safetensors"])
+def test_saving_keeps_everything_and_replaces_nothing_unasked(classifier, tmp_path, name):
+    classifier.save(tmp_path / name)
+    again = morphsnn.load(tmp_path / name)
+    torch.testing.assert_close(again.model.state_dict(), classifier.model.state_dict())
+    assert again.model.config == classifier.model.config
+    assert {**vars(again), "model": None} == {**vars(classifier), "model": None}
+    with pytest.raises(InputError, match="already exists"):
+        classifier.save(tmp_path / name)
+    classifier.save(tmp_path / name, overwrite=True)
+
+
+@pytest.mark.parametrize("classes", [["a", "b"], ["a", "b", "b"]])
+def test_each_output_needs_its_own_name(classifier, classes):
+    with pytest.raises(InputError, match="3 outputs"):
+        morphsnn.Classifier(classifier.model, classes, classifier.framing)
+
+
+def test_weights_that_do_not_match_their_settings_are_refused(trained, tmp_path):
+    saved = FORMAT.read(trained / "model.safetensors")
+    saved.tensors.popitem()
+    FORMAT.write(tmp_path / "model.safetensors", saved.tensors, saved.metadata)
+    with pytest.raises(InputError, match="do not make a classifier"):
+        morphsnn.load(tmp_path)
+
+
+def test_every_public_name_loads():
+    assert all(getattr(morphsnn, name).__name__ == name for name in morphsnn.__all__)
+    assert not hasattr(morphsnn, "nothing")

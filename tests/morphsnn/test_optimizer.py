@@ -1,0 +1,42 @@
+import copy
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+
+from morphsnn.training.optimizer import AdamW, rate_share
+
+
+def test_steps_agree_with_torch():
+    torch.manual_seed(0)
+    ours = nn.Sequential(nn.Conv2d(2, 3, 3), nn.Flatten(), nn.Linear(3, 1))
+    theirs = copy.deepcopy(ours)
+    ours.to(memory_format=torch.channels_last)
+    optimizer = AdamW(ours, weight_decay=0.1)
+    reference = torch.optim.AdamW(
+        [
+            {"params": [theirs[0].weight, theirs[2].weight], "weight_decay": 0.1},
+            {"params": [theirs[0].bias, theirs[2].bias], "weight_decay": 0},
+        ],
+        lr=0.05,
+        betas=(0.9, 0.99),
+    )
+    for inputs in torch.randn(5, 4, 2, 3, 3):
+        for model in (ours, theirs):
+            model.zero_grad()
+            model(inputs).square().mean().backward()
+        optimizer.step(torch.tensor(0.05))
+        reference.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+@given(st.integers(1, 300))
+def test_the_rate_rises_to_its_peak_and_then_falls(steps):
+    shares = [rate_share(step, steps) for step in range(steps)]
+    peak = shares.index(1)
+    assert peak == pytest.approx(steps / 10, abs=1)
+    assert shares[:peak] == sorted(shares[:peak])
+    assert shares[peak:] == sorted(shares[peak:], reverse=True)
+    assert min(shares) > 0
