@@ -1,0 +1,99 @@
+"""A stage's graph: how it is rewired (Eqs. 12–22) and how a signal diffuses on it (Eqs. 23–27)."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from morphsnn.model.config import ATTENTION_HEADS
+
+TEMPERATURE = 0.01
+DROPOUT = 0.2
+NEGATIVE_SLOPE = 0.2
+DEGREE_EPSILON = 1e-6
+
+
+class Wiring(NamedTuple):
+    """Each sample's graph before pruning, [B, N, N], and its nodes' traces, [B, N, C]."""
+
+    graph: Tensor
+    traces: Tensor
+
+
+class Plasticity(nn.Module):
+    """Structural plasticity: attention between the nodes' traces of their firing rates.
+
+    A step is `rewire`, then the nodes fire, then `remember`.
+    """
+
+    def __init__(self, nodes: int, width: int, trace_decay: float, graph_momentum: float) -> None:
+        super().__init__()
+        self.nodes = nodes
+        self.trace_decay = trace_decay
+        self.graph_momentum = graph_momentum
+        self.projection = nn.Linear(width, width)
+        self.heads = nn.Linear(width, width, bias=False)
+        self.attention = nn.Parameter(torch.empty(ATTENTION_HEADS, 2 * width // ATTENTION_HEADS))
+        nn.init.xavier_uniform_(self.attention)
+        self.dropout = nn.Dropout(DROPOUT)
+
+    def start(self, features: Tensor) -> Wiring:
+        """A uniform graph and empty traces, for `features` [B, C]."""
+        batch, width = features.shape
+        graph = features.new_full((batch, self.nodes, self.nodes), 1 / self.nodes)
+        return Wiring(graph, features.new_zeros((batch, self.nodes, width)))
+
+    def features(self, rates: Tensor) -> Tensor:
+        """Eq. 13: `relu(W rates + b)`, for rates [..., C]."""
+        weight, bias = self.projection.weight, self.projection.bias
+        return nn.functional.linear(rates, weight.to(rates.dtype), bias.to(rates.dtype)).relu()
+
+    def scorers(self, dtype: torch.dtype) -> Tensor:
+        """Eqs. 15 and 16 are linear up to the LeakyReLU: this is their product, [2, heads, C]."""
+        halves = self.attention.to(dtype).view(ATTENTION_HEADS, 2, -1)
+        heads = self.heads.weight.to(dtype).view(ATTENTION_HEADS, halves.shape[2], -1)
+        return (halves @ heads).transpose(0, 1)
+
+    def rewire(self, wiring: Wiring, source: Tensor, scorers: Tensor) -> Wiring:
+        """Eqs. 14–19, from the source node's features at this step, [B, 1, C]."""
+        source_trace, other_traces = wiring.traces.split([1, self.nodes - 1], 1)
+        traces = torch.cat([source.lerp(source_trace, self.trace_decay), other_traces], 1)
+        # Not a matrix product, which may round equal rows differently and so break their tie.
+        as_row, as_column = (traces[:, :, None, None] * scorers).sum(-1).unbind(2)
+        scores = nn.functional.leaky_relu(as_row[:, :, None] + as_column[:, None], NEGATIVE_SLOPE)
+        scores = scores.sum(-1)
+        symmetric = (scores + scores.mT) * (1 / (2 * ATTENTION_HEADS * TEMPERATURE))
+        proposal = self.dropout(symmetric.softmax(-1))
+        return Wiring(proposal.lerp(wiring.graph.detach(), self.graph_momentum), traces)
+
+    def remember(self, wiring: Wiring, source: Tensor, rates: Tensor) -> Wiring:
+        """Eq. 14 for all nodes, with the other nodes' firing rates at this step, [B, N - 1, C]."""
+        features = torch.cat([source, self.features(rates)], 1)
+        return Wiring(wiring.graph, features.lerp(wiring.traces, self.trace_decay))
+
+
+def prune(graph: Tensor, top_k: int) -> Tensor:
+    """Eq. 22: keep the entries that reach their row's k-th largest. Ties all stay."""
+    if top_k >= graph.shape[-1]:
+        return graph
+    least = graph.detach().topk(top_k).values[..., -1:]
+    return graph * (graph >= least)
+
+
+def diffusion_operator(graph: Tensor) -> Tensor:
+    """Eq. 23: `D^-1/2 S D^-1/2` for the symmetric part S of `graph` [..., N, N]."""
+    doubled = graph + graph.mT  # The factor 2 cancels.
+    inverse_root = (doubled.sum(-1, keepdim=True) + 2 * DEGREE_EPSILON).rsqrt()
+    return doubled * (inverse_root * inverse_root.mT)
+
+
+def source_shares(graph: Tensor, diffusion_steps: int) -> Tensor:
+    """Eqs. 26 and 27: the share of the source's output that each other node gets, [..., N - 1, 1].
+
+    Only the source holds a signal at first, so the first column of `P^M` is all that matters.
+    """
+    operator = diffusion_operator(graph)
+    shares = operator[..., :1]
+    for _ in range(diffusion_steps - 1):
+        shares = operator @ shares
+    return shares[..., 1:, :]

@@ -1,0 +1,110 @@
+"""Each frame's mean and variance by channel, and their gradient. A task is one frame."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from torch import Tensor
+
+from snncore.kernels.cpu.lanes import LANES, multiply_add, spread
+from snncore.kernels.cpu.memory import (
+    add_to,
+    address,
+    load,
+    load_sized,
+    moved,
+    output_address,
+    store,
+    store_sized,
+)
+from snncore.kernels.cpu.threads import thread_count, threaded
+
+# Pixels that are summed in registers before they join the frame's total.
+RUN = 32
+
+
+class _Frames(NamedTuple):
+    pixels: int
+    channels: int
+    size: int
+    currents: int
+    mean: int
+
+
+def _frames(currents: Tensor, mean: Tensor) -> _Frames:
+    _, _, height, width, channels = currents.shape
+    return _Frames(
+        height * width, channels, currents.element_size(), address(currents), address(mean)
+    )
+
+
+def moments_forward(currents: Tensor, mean: Tensor, variance: Tensor) -> None:
+    frames = currents.shape[0] * currents.shape[1]
+    threads = thread_count(frames, currents.numel())
+    _forward(_frames(currents, mean), address(variance), frames, threads)
+
+
+def moments_backward(
+    currents: Tensor,
+    grad_runs: Sequence[Tensor],
+    mean: Tensor,
+    grad_mean: Tensor,
+    grad_variance: Tensor,
+    grad_currents: Tensor,
+) -> None:
+    output_address(grad_currents)
+    first = 0
+    for grad_run in grad_runs:
+        grads = (grad_run, grad_mean[first], grad_variance[first], grad_currents[first])
+        frames = grad_run.shape[0] * grad_run.shape[1]
+        threads = thread_count(frames, grad_run.numel())
+        _backward(_frames(currents[first:], mean[first]), (*map(address, grads),), frames, threads)
+        first += grad_run.shape[0]
+
+
+def _measure_frame(job: _Frames, variance: int, frame: int, thread: int) -> None:
+    channels, size = job.channels, job.size
+    currents = moved(job.currents, frame * job.pixels * channels, size)
+    # Sums are taken around the middle pixel's value, so a large mean costs no precision.
+    pivots = moved(currents, job.pixels // 2 * channels, size)
+    for channel in range(0, channels, LANES):
+        store(job.mean, frame * channels + channel, channels - channel, spread(0))
+        store(variance, frame * channels + channel, channels - channel, spread(0))
+    for first in range(0, job.pixels, RUN):
+        for channel in range(0, channels, LANES):
+            count = channels - channel
+            pivot = load_sized(pivots, size, channel, count)
+            sums, squares = spread(0), spread(0)
+            for pixel in range(first, min(first + RUN, job.pixels)):
+                offset = load_sized(currents, size, pixel * channels + channel, count) - pivot
+                sums, squares = sums + offset, multiply_add(offset, offset, squares)
+            add_to(job.mean, frame * channels + channel, count, sums)
+            add_to(variance, frame * channels + channel, count, squares)
+    for channel in range(0, channels, LANES):
+        at, count = frame * channels + channel, channels - channel
+        offset = load(job.mean, at, count) / job.pixels
+        spread_around_mean = load(variance, at, count) / job.pixels - offset * offset
+        store(job.mean, at, count, offset + load_sized(pivots, size, channel, count))
+        store(variance, at, count, spread_around_mean * (spread_around_mean >= 0))
+
+
+def _join_gradients(
+    job: _Frames, grads: tuple[int, int, int, int], frame: int, thread: int
+) -> None:
+    grad_run, grad_mean, grad_variance, grad_currents = grads
+    channels, size, share = job.channels, job.size, spread(1 / job.pixels)
+    for pixel in range(frame * job.pixels, (frame + 1) * job.pixels):
+        for channel in range(0, channels, LANES):
+            at, count = pixel * channels + channel, channels - channel
+            by_frame = frame * channels + channel
+            centred = load_sized(job.currents, size, at, count) - load(job.mean, by_frame, count)
+            pull = multiply_add(
+                centred + centred,
+                load(grad_variance, by_frame, count),
+                load(grad_mean, by_frame, count),
+            )
+            grad = multiply_add(pull, share, load_sized(grad_run, size, at, count))
+            store_sized(grad_currents, size, at, count, grad)
+
+
+_forward = threaded(_measure_frame)
+_backward = threaded(_join_gradients)
