@@ -1,0 +1,96 @@
+"""The steps that the model benchmarks time: ours, the peer's, and the convolutions alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from morphsnn.model import PRESETS, ModelConfig, MorphSNN
+
+SIDE = 128
+# Poisson counts at this rate fill 19% of the cells, as DVS-Gesture clips do at T=5.
+EVENT_RATE = 0.21
+
+Step = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A model, a batch of simulated frames, and what is done with them."""
+
+    preset: str = "dvs-gesture"
+    steps: int = 5
+    batch: int = 8
+    training: bool = True
+    bfloat16: bool = False
+    static: bool = False
+
+    @property
+    def config(self) -> ModelConfig:
+        config = PRESETS[self.preset]
+        return replace(config, plastic=False) if self.static else config
+
+    def ours(self) -> Step:
+        torch.manual_seed(0)
+        return self._step(MorphSNN(self.config))
+
+    def peer(self, channels_last: bool = False, compiled: bool = False) -> Step:
+        from direct_morphsnn import DirectMorphSNN  # Kept out of our own start-up and memory.
+
+        torch.manual_seed(0)
+        model = DirectMorphSNN(self.config)
+        if channels_last:
+            model.to(memory_format=torch.channels_last)
+        if compiled:
+            model.compile()
+        step = self._step(model)
+        return lambda: (step(), model.reset())
+
+    def _step(self, model: nn.Module) -> Step:
+        frames = torch.poisson(torch.full((self.steps, self.batch, 2, SIDE, SIDE), EVENT_RATE))
+        labels = torch.arange(self.batch) % self.config.classes
+
+        def logits() -> Tensor:
+            with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
+                return model(frames)
+
+        if not self.training:
+            model.eval()
+            return torch.inference_mode()(logits)
+        optimizer = torch.optim.SGD(model.parameters(), lr=1e-3, momentum=0.9, foreach=True)
+
+        def train() -> None:
+            optimizer.zero_grad()
+            nn.functional.cross_entropy(logits().float(), labels).backward()
+            optimizer.step()
+
+        return train
+
+    def convolutions(self) -> Step:
+        """The model's convolutions and nothing else, channels-last, one call for each."""
+        config = self.config
+        shapes = [(config.in_channels, config.stem_width, SIDE)]
+        width, side = config.stem_width, SIDE // 2
+        for stage in config.stages:
+            shapes.append((width, stage.width, side))
+            shapes.append((stage.width, stage.width * (stage.nodes - 1), side // 2))
+            width, side = stage.width, side // 4
+        runs = [self._convolution(*shape, first=not index) for index, shape in enumerate(shapes)]
+        return lambda: [run() for run in runs]
+
+    def _convolution(self, inputs: int, outputs: int, side: int, first: bool) -> Step:
+        def random(*shape: int) -> Tensor:
+            return torch.randn(shape).contiguous(memory_format=torch.channels_last)
+
+        frames = self.steps * self.batch
+        maps = random(frames, inputs, side, side).requires_grad_(self.training and not first)
+        weight = random(outputs, inputs, 3, 3).requires_grad_(self.training)
+        grad = random(frames, outputs, side, side) if self.training else None
+
+        def run() -> None:
+            currents = nn.functional.conv2d(maps, weight, padding=1)
+            if self.training:
+                torch.autograd.grad(currents, [weight] if first else [maps, weight], grad)
+
+        return run
