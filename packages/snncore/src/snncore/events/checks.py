@@ -86,6 +86,7 @@ def coordinates(
         return np.empty(0, np.int16), limit
     if (fraction := first_fraction(values)) is not None:
         raise InputError(f"{name} must be whole pixels, but holds {fraction}: round it")
+    largest: float
     if values.dtype == np.int16:
         # Seen as unsigned, a negative value is a large one, so one pass checks both ends.
         unsigned = values.view(np.uint16)

@@ -90,6 +90,8 @@ class Events:
 
     def __getitem__(self, which: slice | NDArray[np.bool_]) -> "Events":
         """The events at a slice of positions, or under a mask. `between` cuts by time."""
+        if isinstance(which, int | np.integer):
+            raise TypeError("Events take a slice or a mask: for one event, index t, x, y and p")
         columns = [column[which] for column in (self.t, self.x, self.y, self.p)]
         if not isinstance(which, slice) or (which.step or 1) < 0:
             t, x, y, p = columns

@@ -1,6 +1,7 @@
 """Counting events into frames."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from snncore.errors import InputError
 from snncore.events import checks
 from snncore.events.container import Events
-from snncore.events.limits import MAX_EMPTY_WINDOWS, MAX_EVENTS, MAX_FRAME_BYTES
+from snncore.events.limits import MAX_EMPTY_WINDOWS, MAX_EVENTS, MAX_FRAME_BYTES, MAX_SIDE
 
 Frames = NDArray[np.int32]
 
@@ -57,27 +58,26 @@ def iter_frames(
     Only one frame is held at a time, however long the stream and its silences are.
     """
     window_us = checks.positive(window_us, "window_us")
-    previous = frame = None
-    for chunk in filter(len, chunks):
-        if previous is None:
-            end_us = _first_window(chunk, start_us) + window_us
-            frame, counted, last_us = _zeros(chunk, 1, downsample), 0, end_us - window_us
-        else:
-            _check_continues(previous, chunk)
-            last_us = int(previous.t[-1])
+    filled = filter(len, chunks)
+    if (first := next(filled, None)) is None:
+        return
+    last_us = _first_window(first, start_us)
+    frame, counted, end_us = _zeros(first, 1, downsample), 0, last_us + window_us
+    for chunk in chain([first], filled):
+        _check_continues(chunk, first, last_us)
         _check_silences(chunk, last_us, window_us)
-        previous = rest = chunk
-        while frame is not None:
+        last_us, rest = int(chunk.t[-1]), chunk
+        while True:
             inside = rest.between(None, end_us)
             if (counted := counted + len(inside)) > MAX_EVENTS:
                 raise _error(chunk, f"over {MAX_EVENTS:,} events in one window: shorten window_us")
             _count(frame, inside, np.zeros(1, np.int64), downsample)
-            if not len(rest := rest[len(inside) :]):
+            if last_us < end_us:
                 break
             yield frame[0]
+            rest = rest[len(inside) :]
             frame, counted, end_us = _zeros(chunk, 1, downsample), 0, end_us + window_us
-    if frame is not None:
-        yield frame[0]
+    yield frame[0]
 
 
 def _bin_starts(events: Events, bins: int, by: str) -> NDArray[np.int64]:
@@ -89,7 +89,8 @@ def _bin_starts(events: Events, bins: int, by: str) -> NDArray[np.int64]:
         return index * (len(events) // bins)
     # ceil(index * span / bins), in two parts so that the product stays within int64.
     whole, part = divmod(events.duration_us + 1, bins)
-    return events.t.searchsorted(events.t[0] + index * whole - (-index * part) // bins)
+    edges_us: NDArray[np.int64] = events.t[0] + index * whole - (-index * part) // bins
+    return events.t.searchsorted(edges_us)
 
 
 def _first_window(events: Events, start_us: int | None) -> int:
@@ -106,7 +107,7 @@ def _first_window(events: Events, start_us: int | None) -> int:
 
 
 def _zeros(events: Events, count: int, downsample: int) -> Frames:
-    downsample = checks.side(downsample, "downsample")
+    downsample = checks.positive(downsample, "downsample", MAX_SIDE)
     height, width = -(-events.height // downsample), -(-events.width // downsample)
     if (size := count * 2 * height * width * 4) > MAX_FRAME_BYTES:
         raise _error(
@@ -123,17 +124,17 @@ def _count(frames: Frames, events: Events, starts: NDArray[np.int64], downsample
     count_events(frames, events.x, events.y, events.p, starts, int(downsample))
 
 
-def _check_continues(previous: Events, chunk: Events) -> None:
-    if (chunk.width, chunk.height) != (previous.width, previous.height):
+def _check_continues(chunk: Events, first: Events, last_us: int) -> None:
+    if (chunk.width, chunk.height) != (first.width, first.height):
         raise _error(
             chunk,
             f"a chunk of {chunk.width}×{chunk.height} follows one of "
-            f"{previous.width}×{previous.height}: give all chunks the same size",
+            f"{first.width}×{first.height}: give all chunks the same size",
         )
-    if chunk.t[0] < previous.t[-1]:
+    if chunk.t[0] < last_us:
         raise _error(
             chunk,
-            f"a chunk starts at t = {chunk.t[0]}, before the last one ends at {previous.t[-1]}: "
+            f"a chunk starts at t = {chunk.t[0]}, before the last one ends at {last_us}: "
             "give chunks in order of time",
         )
 

@@ -55,7 +55,7 @@ def open_histograms(path: str | os.PathLike[str]) -> StackedHistograms:
         path = _frames_file(Path(path))
     with blamed_on(path), hdf5_file(str(path)) as file, library_errors():
         frames = file.get("data")
-        shape = getattr(frames, "shape", None) or ()
+        shape: tuple[int, ...] = getattr(frames, "shape", None) or ()
         if len(shape) != 4 or frames.dtype != np.uint8:
             raise InputError("has no uint8 dataset 'data' of [N, C, H, W]: use RVT's preprocessing")
         checks.positive(shape[1], "the number of channels", 255)

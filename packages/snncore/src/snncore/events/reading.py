@@ -11,6 +11,7 @@ from snncore.events import checks
 from snncore.events.container import Events
 from snncore.events.formats import opened
 from snncore.events.formats.stream import Size
+from snncore.events.limits import MAX_FILE_BYTES
 
 _WHOLE_BLOCK_EVENTS = 2**22
 _LEAST_BLOCK_EVENTS = 2**16
@@ -40,10 +41,12 @@ def read_events(
     path = path if isinstance(path, Path) else Path(path)
     with opened(path) as stream:
         width, height = _chosen_size(stream.size, width, height)
-        parts, count = [], 0
+        checks.event_count(stream.claimed_events)
+        parts: list[Events] = []
         for block in stream.blocks(_WHOLE_BLOCK_EVENTS):
+            if parts:
+                _check_fits(path, sum(map(len, parts)) + len(block.t))
             if len(block.t):
-                checks.event_count(count := count + len(block.t))
                 parts.append(Events(*block, width, height, path))
         return Events.join(parts) if parts else Events([], [], [], [], width, height, path)
 
@@ -73,6 +76,12 @@ def iter_events(
             sizes = [(part.width, part.height) for part in parts()]
             width, height = np.max(sizes, axis=0).tolist() if sizes else (1, 1)
         yield from _in_order(parts(), chunk_events)
+
+
+def _check_fits(path: Path, events: int) -> None:
+    checks.event_count(events)
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"over {MAX_FILE_BYTES >> 30} GiB is too much at once: use iter_events")
 
 
 def _chosen_size(

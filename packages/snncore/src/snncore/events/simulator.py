@@ -34,7 +34,7 @@ class Camera:
         positive, others = (self.threshold, self.dark_level), (self.mismatch, self.noise_hz)
         if not (np.isfinite(positive + others).all() and min(positive) > 0 and min(others) >= 0):
             raise InputError(
-                f"{self}: threshold and dark_level must be above 0, mismatch and noise_hz at least 0"
+                f"{self}: threshold and dark_level must be above 0, and the rest at least 0"
             )
 
 

@@ -30,13 +30,13 @@ class Span(NamedTuple):
 
 class _Column(NamedTuple):
     position: int
-    unit: str | None
+    unit_us: float
 
 
 def labelled_spans(path: str | os.PathLike[str]) -> list[Span] | None:
     """The spans in `NAME_labels.csv` beside the recording `NAME.*`, or None if it has none.
 
-    Labels stay text, as the file spells them.
+    Labels stay text, as the file spells them, except that a whole number such as `3.0` is `3`.
     """
     stem = Path(path).stem
     names = (f"{stem}_{word}.{end}" for word in ("labels", "LABELS") for end in ("csv", "CSV"))
@@ -57,12 +57,13 @@ def _find_columns(names: list[str]) -> list[_Column] | None:
     columns = []
     for pattern in _COLUMNS:
         matches = enumerate(pattern.fullmatch(plain(name)) for name in names)
-        found = [_Column(position, match[1]) for position, match in matches if match]
+        found = [(position, match[1] or "us") for position, match in matches if match]
         if len(found) != 1:
             return None
-        if found[0].unit and unit_us(found[0].unit) is None:
-            raise InputError(f"the unit {found[0].unit!r} is not known: use s, ms, usec or ns")
-        columns += found
+        [(position, word)] = found
+        if (unit := unit_us(word)) is None:
+            raise InputError(f"the unit {word!r} is not known: use s, ms, usec or ns")
+        columns.append(_Column(position, unit))
     return columns
 
 
@@ -71,24 +72,24 @@ def _span(row: list[str], number: int, columns: list[_Column], separator: str | 
     if not label or "\ufffd" in label:
         raise InputError(f"line {number} has no label in UTF-8: add one, or save it as UTF-8")
     start_us, end_us = (
-        _microseconds(table.with_decimal_points(cell, separator), column.unit, number)
+        _microseconds(table.with_decimal_points(cell, separator), column.unit_us, number)
         for cell, column in zip((start, end), columns[1:], strict=True)
     )
     if end_us <= start_us:
         raise InputError(f"line {number} ends at {end}, not after its start at {start}: correct it")
-    return Span(label, start_us, end_us)
+    return Span(re.sub(r"^(\d+)[.,]0+$", r"\1", label), start_us, end_us)
 
 
-def _microseconds(cell: str, unit: str | None, number: int) -> int:
+def _microseconds(cell: str, unit: float, number: int) -> int:
     try:
         value = float(cell)
     except ValueError:
         value = math.nan
-    if not abs(scaled := value * (unit_us(unit or "us") or 1)) <= MAX_TIME_US:
+    if not abs(scaled := value * unit) <= MAX_TIME_US:
         raise InputError(f"line {number} has {cell[:40]!r} for a time: write a plain number")
-    if unit_us(unit or "us") == 1 and not value.is_integer():
+    if unit == 1 and (not value.is_integer() or table.GROUPED_DIGITS.fullmatch(cell)):
         raise InputError(
-            f"line {number} has the time {cell}, which is not whole microseconds: if it is in "
-            "seconds, call the columns start_s and end_s"
+            f"line {number} has the time {cell}, which is not plain microseconds: remove any "
+            "thousands separator, or call the columns start_s and end_s if they are in seconds"
         )
     return round(scaled)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from io import BufferedReader, FileIO
+from io import BufferedReader
 from pathlib import Path
 
 from snncore.errors import InputError
@@ -17,7 +17,7 @@ from snncore.events.formats import (
     prophesee,
     text,
 )
-from snncore.events.formats.stream import Stream, blamed_on
+from snncore.events.formats.stream import Stream, naming
 
 _OPENERS: dict[str, Callable[[BufferedReader], Stream]] = {
     ".aedat": aedat.open_aedat,
@@ -43,14 +43,17 @@ EVENT_SUFFIXES = frozenset(_OPENERS)
 @contextmanager
 def opened(path: Path) -> Iterator[Stream]:
     """The stream of a file. Errors raised within the block are given the file's name."""
-    with blamed_on(path), BufferedReader(FileIO(str(path))) as file:
-        if (opener := _OPENERS.get(path.suffix.lower())) is None:
-            raise InputError(f"is not named as an event file: use {', '.join(_OPENERS)}")
-        stream = opener(file)
-        try:
-            if stream.size is not None:
-                checks.side(stream.size[0], "width in the header")
-                checks.side(stream.size[1], "height in the header")
-            yield stream
-        finally:
-            stream.close()
+    try:
+        with path.open("rb") as file:
+            if (opener := _OPENERS.get(path.suffix.lower())) is None:
+                raise InputError(f"is not named as an event file: use {', '.join(_OPENERS)}")
+            stream = opener(file)
+            try:
+                if stream.size is not None:
+                    checks.side(stream.size[0], "width in the header")
+                    checks.side(stream.size[1], "height in the header")
+                yield stream
+            finally:
+                stream.close()
+    except (InputError, OSError) as error:
+        raise naming(path, error) from error.__cause__

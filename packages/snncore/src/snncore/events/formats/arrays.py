@@ -41,6 +41,9 @@ def stream_of(arrays: Mapping[str, Array]) -> Stream:
     found = found or {k: ([a], None) for k, a in arrays.items() if a.shape[1:] == (4,)}
     if len(found) > 1:
         raise InputError(f"holds events in {_listed(found)}: save each in its own file")
+    used = [array for sources, _ in found.values() for array in sources] or arrays.values()
+    if any(array.dtype.hasobject for array in used):
+        raise InputError("holds Python objects, which are unsafe to load: save plain arrays")
     if not found:
         names = {name: 0 for key, a in arrays.items() for name in a.dtype.names or [key]}
         raise InputError(f"holds {_listed(names)}, not events: save arrays named t, x, y and p")
@@ -54,11 +57,12 @@ def stream_of(arrays: Mapping[str, Array]) -> Stream:
                 pieces = [_rows(source, start, start + count, layout) for source in sources]
             if layout is None:
                 pieces = list(pieces[0].T)
-            elif names := len(pieces) == 1 and pieces[0].dtype.names:
-                pieces = [pieces[0][names[i]] for i in layout.positions]
+            elif len(pieces) == 1:
+                fields = pieces[0].dtype.names or ()
+                pieces = [pieces[0][fields[i]] for i in layout.positions]
             yield clock.in_microseconds(Block(*map(np.ascontiguousarray, pieces)))
 
-    return Stream(_size(arrays), blocks)
+    return Stream(_size(arrays), blocks, length)
 
 
 def _common_length(sources: list[Array], layout: Layout | None) -> int:

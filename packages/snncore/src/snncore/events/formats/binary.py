@@ -42,7 +42,7 @@ def chip_size(name: str) -> Size | None:
 
 
 def read_header(file: BufferedReader, marker: bytes) -> str:
-    """The lines of text at the file's start that begin with `marker`. Leaves the file after them."""
+    """The file's first lines of text that begin with `marker`. Leaves the file after them."""
     for most in (2**8, 2**14, MAX_HEADER_BYTES):
         file.seek(0)
         start = file.read(most)

@@ -25,7 +25,7 @@ class Clock:
         self.guessed = unit_us is None
         self.named = named
         self.first: float | None = None
-        self.counter = Counter(bits=32)
+        self.counter = Counter(bits=32, any_order=True)
 
     def in_microseconds(self, block: Block) -> Block:
         t = checks.columns(*block)[0]
@@ -43,17 +43,9 @@ class Clock:
         elif self.unit_us != 1 or t.dtype.kind == "f":
             with np.errstate(over="ignore"):
                 t = np.rint(t.astype(np.float64) * self.unit_us)
-        elif t.dtype.itemsize == 4 and self._may_wrap(t):
+        elif t.dtype.itemsize == 4:
             return self.counter.unwrapped(block._replace(t=t.astype(np.int64)))
         return block._replace(t=t)
-
-    def _may_wrap(self, t: NDArray[Any]) -> bool:
-        """Whether 32-bit times wrap. Arrays may be in any order, so no other fall is suspect."""
-        before = int(t[0]) if self.counter.last is None else self.counter.last
-        if self.counter.wraps or max(before, int(t.max())) - int(t.min()) > 2**32 - 2**28:
-            return True
-        self.counter.last = int(t[-1])
-        return False
 
     def _guess_unit(self, t: NDArray[Any]) -> None:
         fraction = checks.first_fraction(t)
@@ -62,9 +54,7 @@ class Clock:
         if self.unit_us == 1:
             if fraction is not None:
                 raise InputError(f"the time {fraction} follows whole numbers: {_NAME_THE_UNIT}")
-        elif (span := max(float(t.max()), self.first) - min(float(t.min()), self.first)) > (
-            _MAX_GUESSED_SECONDS
-        ):
+        elif (span := abs(t.astype(np.float64) - self.first).max()) > _MAX_GUESSED_SECONDS:
             raise InputError(
                 f"its times have fractions, as seconds do, but would then span {span / 3600:.3g} "
                 f"hours: {_NAME_THE_UNIT}"

@@ -14,10 +14,12 @@ class Counter:
     """Unwraps the readings of a microsecond counter, from one block to the next.
 
     A fall of over half the counter's range is a wrap, and one of up to a second is a late event.
-    Any other is refused, because sorting would mix two stretches of the recording.
+    Any other is refused, because sorting would mix two stretches of the recording, unless the
+    format allows `any_order`.
     """
 
-    def __init__(self, bits: int) -> None:
+    def __init__(self, bits: int, any_order: bool = False) -> None:
+        self.any_order = any_order
         self.period_us = 1 << bits
         self.wraps = 0
         self.last: int | None = None
@@ -40,7 +42,7 @@ class Counter:
 
     def _wraps(self, steps: NDArray[np.int64]) -> NDArray[np.int64]:
         forward = steps < -self.period_us // 2
-        if (resets := (steps < -_MAX_REVERSAL_US) & ~forward).any():
+        if not self.any_order and (resets := (steps < -_MAX_REVERSAL_US) & ~forward).any():
             raise InputError(
                 f"its clock jumps back by {-steps[resets][0] / 1e6:,.1f} s, so it was reset or the "
                 "file is damaged: cut the recording there, or record it again"

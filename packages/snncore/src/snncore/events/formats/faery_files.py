@@ -8,10 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snncore.errors import InputError
-from snncore.events.formats.stream import Block, Stream, extra, library_errors
+from snncore.events.formats.stream import Block, Stream, damaged, extra, library_errors
+from snncore.events.limits import MAX_HEADER_BYTES
 
 
 def open_aedat4(file: BufferedReader) -> Stream:
+    # faery allocates whatever length the header claims, and aborts the process if it cannot.
+    file.seek(len("#!AER-DAT4.0\r\n"))
+    if int.from_bytes(file.read(4), "little") > MAX_HEADER_BYTES:
+        raise damaged(f"its header is over {MAX_HEADER_BYTES // 2**20} MiB")
     decoder = extra("faery").aedat.Decoder
     with library_errors(), decoder(file.name) as packets:
         cameras = [track for track in packets.tracks() if track.data_type == "events"]
@@ -38,7 +43,8 @@ def open_es(file: BufferedReader) -> Stream:
 
     def blocks(count: int) -> Iterator[Block]:
         with library_errors(), decoder(file.name, 0) as packets:
-            yield from _gathered(map(changes, packets), count)
+            for block in _gathered(map(changes, packets), count):
+                yield block._replace(y=size[1] - 1 - block.y)  # its rows count from the bottom
 
     return Stream(size, blocks)
 
@@ -58,5 +64,5 @@ def _gathered(packets: Iterable[NDArray[Any]], count: int) -> Iterator[Block]:
 def _joined(packets: list[NDArray[Any]]) -> Block:
     # As bytes, because NumPy joins structured arrays field by field, and slowly.
     events = np.concatenate([packet.view(np.uint8) for packet in packets]).view(packets[0].dtype)
-    polarity = events["polarity" if "polarity" in events.dtype.fields else "on"]
+    polarity = events[(events.dtype.names or ())[-1]]  # "on" in DVS events, "polarity" in ATIS
     return Block(events["t"].copy(), events["x"].copy(), events["y"].copy(), polarity)

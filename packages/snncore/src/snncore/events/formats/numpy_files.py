@@ -2,6 +2,9 @@
 
 import math
 import os
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from io import BufferedReader
 from typing import IO, Any
 
@@ -9,15 +12,14 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from snncore.errors import InputError
 from snncore.events.formats.arrays import stream_of
 from snncore.events.formats.stream import Stream, damaged, library_errors
 
 
 def open_npy(file: BufferedReader) -> Stream:
     with library_errors():
-        array = _StoredArray(file, os.fstat(file.fileno()).st_size)
-    return stream_of({"an array": array})
+        array = _StoredArray(lambda: file, os.fstat(file.fileno()).st_size)
+    return stream_of({"the array": array})
 
 
 def open_npz(file: BufferedReader) -> Stream:
@@ -26,8 +28,8 @@ def open_npz(file: BufferedReader) -> Stream:
     with library_errors():
         archive = zipfile.ZipFile(file)
         arrays = {
-            member.filename.removesuffix(".npy"): _StoredArray(
-                archive.open(member), member.file_size
+            member.filename[: -len(".npy")]: _StoredArray(
+                partial(archive.open, member), member.file_size
             )
             for member in archive.infolist()
             if member.filename.endswith(".npy")
@@ -38,11 +40,14 @@ def open_npz(file: BufferedReader) -> Stream:
 class _StoredArray:
     """An array in `.npy` form. `np.load` would read all of it, on the word of its header."""
 
-    def __init__(self, file: IO[bytes], file_bytes: int) -> None:
+    def __init__(self, open_file: Callable[[], IO[bytes]], file_bytes: int) -> None:
+        # One per column stored apart, because going back in a compressed file starts it again.
+        self.readers: dict[int, IO[bytes]] = defaultdict(open_file)
+        file = self.readers[0]
         first_version = npy.read_magic(file) == (1, 0)
         read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
         self.shape, self.by_column, self.dtype = read_header(file)
-        self.file, self.start = file, file.tell()
+        self.start = file.tell()
         claimed = math.prod(self.shape) * self.dtype.itemsize
         if not self.dtype.hasobject and not 0 <= claimed <= file_bytes - self.start:
             raise damaged(f"an array of shape {self.shape} has {file_bytes - self.start:,} bytes")
@@ -54,12 +59,12 @@ class _StoredArray:
             return self._read(rows.start, len(rows))
         rows, width = range(self.shape[0])[which], math.prod(self.shape[1:])
         if self.by_column:
-            columns = [self._read(i * self.shape[0] + rows.start, len(rows)) for i in range(width)]
+            starts = enumerate(range(rows.start, width * self.shape[0], self.shape[0]))
+            columns = [self._read(start, len(rows), reader) for reader, start in starts]
             return np.stack(columns, axis=1)
         return self._read(rows.start * width, len(rows) * width).reshape(len(rows), width)
 
-    def _read(self, first: int, count: int) -> NDArray[Any]:
-        if self.dtype.hasobject:
-            raise InputError("holds pickled objects, which are unsafe to load: save plain arrays")
-        self.file.seek(self.start + first * self.dtype.itemsize)
-        return np.frombuffer(self.file.read(count * self.dtype.itemsize), self.dtype, count)
+    def _read(self, first: int, count: int, reader: int = 0) -> NDArray[Any]:
+        file = self.readers[reader]
+        file.seek(self.start + first * self.dtype.itemsize)
+        return np.frombuffer(file.read(count * self.dtype.itemsize), self.dtype, count)

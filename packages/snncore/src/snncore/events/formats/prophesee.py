@@ -51,11 +51,11 @@ def open_raw(file: BufferedReader) -> Stream:
             yield counter.unwrapped(unpack(kernels.evt2, raw, len(raw) // 4, state))
 
     def evt3_blocks(count: int) -> Iterator[Block]:
-        from snncore.events.formats import kernels
+        from snncore.events.formats import evt3
 
-        state = np.full(5, -1)
+        state = evt3.first_state()
         for raw in records(file, start, 2, 2 * count):
-            yield unpack(kernels.evt3, raw, kernels.evt3_count(raw) + 1, state)
+            yield unpack(evt3.decode, raw, evt3.room_for(raw), state)
 
     version = header.get("evt", "").strip()
     encoding = header.get("format", "").partition(";")[0].strip() or _ENCODINGS.get(

@@ -29,11 +29,13 @@ class Stream(NamedTuple):
     Attributes:
         size: The sensor's size, if the file states it.
         blocks: Decodes from the start, in blocks of about the given number of events.
+        claimed_events: How many events the header promises, or 0 if it does not say.
         close: Frees what the decoder opened besides the file that it was given.
     """
 
     size: Size | None
     blocks: Callable[[int], Iterator[Block]]
+    claimed_events: int = 0
     close: Callable[[], None] = lambda: None
 
 
@@ -41,15 +43,19 @@ def damaged(cause: str) -> InputError:
     return InputError(f"is cut off or damaged ({cause}): copy or record it again")
 
 
+def naming(path: Path, error: InputError | OSError) -> InputError:
+    """An error in reading a file, with the file's name before its message."""
+    if isinstance(error, OSError):
+        return InputError(f"{path}: cannot be read ({error.strerror}): check the path")
+    return InputError(f"{path}: {error}")
+
+
 @contextmanager
 def blamed_on(path: Path) -> Iterator[None]:
-    """Put the file's name before the message of an error in reading it."""
     try:
         yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error.__cause__
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}): check the path") from error
+    except (InputError, OSError) as error:
+        raise naming(path, error) from error.__cause__
 
 
 @contextmanager

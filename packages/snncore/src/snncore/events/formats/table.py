@@ -9,7 +9,10 @@ from typing import BinaryIO, TextIO
 
 from snncore.errors import InputError
 
-TITLE_LINES = 100  # how far down the header may be
+BLANKS = ' \t\n,;|"'  # all that an empty row holds
+GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")  # 1,500 and 1.500 may both be 1500
+# A spreadsheet's error in the first cell, such as #N/A or #DIV/0!, is a bad row and no remark.
+_REMARK = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]))")
 _MAX_LINE = 2**16
 
 
@@ -34,6 +37,10 @@ def read_line(text: TextIO) -> str:
     return line
 
 
+def is_remark(line: str) -> bool:
+    return bool(_REMARK.match(line))
+
+
 def separator_of(line: str) -> str | None:
     """What divides the cells of this line; None stands for any run of blanks."""
     return next((mark for mark in ";\t|," if mark in line.strip()), None)
@@ -43,7 +50,7 @@ def cells(line: str, separator: str | None) -> list[str]:
     if separator is None:
         # A unit in brackets belongs to the name before it.
         return [cell.strip('"') for cell in re.findall(r"\S+(?: [(\[]\S+[)\]])?", line)]
-    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    row = next(csv.reader([line[:_MAX_LINE]], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in row]
 
 
