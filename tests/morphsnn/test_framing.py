@@ -52,9 +52,7 @@ def test_an_impossible_framing_is_refused():
 def test_the_planned_model_fits_any_sensor(width, height):
     framing = plan_framing(width, height, Settings())
     config = plan_model(framing, 2, Settings())
-    frame_height, frame_width = framing.shape[2:]
-    assert frame_height // config.stride >= config.head_grid[0]
-    assert frame_width // config.stride >= config.head_grid[1]
+    assert min(framing.shape[2:]) >= 4 * config.stride
     assert width * height <= 64 * 64 * framing.downsample**2
 
 

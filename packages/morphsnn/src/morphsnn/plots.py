@@ -63,7 +63,7 @@ def confusion_figure(evaluation: Evaluation) -> Figure:
     counts = np.array(evaluation.confusion)
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     side = min(2 + 0.32 * len(counts), 16)
-    figure = Figure((side + 1, side), layout="constrained")
+    figure = Figure((side + 1, side), layout="compressed")
     axes = figure.subplots()
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     figure.colorbar(image, label="Share of the true class", format=PercentFormatter(1), shrink=0.8)

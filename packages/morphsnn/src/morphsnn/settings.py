@@ -23,7 +23,7 @@ class Settings(BaseModel):
 
     epochs: int | None = _setting(None, "Passes over the training part.", ge=1, le=100_000)
     batch_size: int = _setting(32, "Samples per step.", ge=2, le=65_536)
-    learning_rate: float = _setting(0.005, "Peak rate of AdamW.", gt=0, le=1)
+    learning_rate: float = _setting(0.01, "Peak rate of AdamW.", gt=0, le=1)
     weight_decay: float = _setting(0.05, "AdamW's decay of weight matrices.", ge=0, le=1)
     label_smoothing: float = _setting(0.1, "Share of each target spread evenly.", ge=0, lt=1)
     seed: int = _setting(0, "Fixes the split, first weights and all draws.", ge=0, lt=2**63)
@@ -42,10 +42,10 @@ class Settings(BaseModel):
     top_k: int = _setting(5, "Edges that each node keeps.", ge=1, le=64)
     plastic: bool = _setting(True, "Rewire the graphs for each sample and step.")
 
-    shift: float = _setting(0.08, "Largest random move, as a share of the side.", ge=0, le=0.5)
-    zoom: float = _setting(0.15, "Largest random change of scale, as a share.", ge=0, le=0.5)
-    rotation_deg: float = _setting(10, "Largest random turn, in degrees.", ge=0, le=180)
-    drop: float = _setting(0.2, "Largest share of pixels zeroed at random.", ge=0, lt=1)
+    shift: float = _setting(0.1, "Largest random move, as a share of the side.", ge=0, le=0.5)
+    zoom: float = _setting(0.2, "Largest random change of scale, as a share.", ge=0, le=0.5)
+    rotation_deg: float = _setting(15.0, "Largest random turn, in degrees.", ge=0, le=180)
+    drop: float = _setting(0.4, "Largest share of pixels zeroed at random.", ge=0, lt=1)
     mirror: bool = _setting(False, "Mirror at random, if no label depends on left and right.")
     reverse_time: bool = _setting(False, "Play backwards at random, if no label depends on it.")
 

@@ -13,7 +13,7 @@ from morphsnn.scores import Evaluation
 from morphsnn.settings import Settings
 from morphsnn.training.workflow import train
 
-EPOCHS = 12
+EPOCHS = 10
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def plan_model(framing: Framing, classes: int, settings: Settings) -> ModelConfi
     """Halve the frames until they are 4 to 7 cells on their shorter side."""
     height, width = framing.shape[2:]
     halvings = (min(height, width) // SMALLEST_MAP).bit_length() - 1
-    stages = settings.stages or min(halvings, 2 if halvings < 5 else 3)
+    stages = settings.stages or min(halvings, 2 if halvings < 4 else 3)
     if 1 << stages > min(height, width):
         raise InputError(
             f"{stages} stages need frames of at least {1 << stages} pixels a side, and these are "
@@ -46,7 +46,6 @@ def plan_model(framing: Framing, classes: int, settings: Settings) -> ModelConfi
             StageConfig(settings.channels, settings.nodes, pool_output=spare > 1 + index)
             for index in range(stages)
         ),
-        head_grid=(2, 2) if min(height, width) >> stages > 1 else (1, 1),
         plastic=settings.plastic,
         top_k=min(settings.top_k, settings.nodes),
     )
@@ -54,4 +53,4 @@ def plan_model(framing: Framing, classes: int, settings: Settings) -> ModelConfi
 
 def plan_epochs(samples: int, settings: Settings) -> int:
     """Small sets need more passes than large ones, though fewer steps in all."""
-    return settings.epochs or min(max(round(1200 / math.sqrt(samples)), 10), 100)
+    return settings.epochs or min(max(round(1500 / math.sqrt(samples)), 10), 100)
