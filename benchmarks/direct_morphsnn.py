@@ -63,7 +63,9 @@ class Block(nn.Module):
         self.module_list = nn.ModuleList([Source(in_channels, width, step_mode), *others])
         self.output_weights = nn.Parameter(torch.ones(nodes))
         if config.plastic:
-            self.feature_transform = nn.Sequential(nn.Identity(), nn.Linear(width, width), nn.ReLU())
+            self.feature_transform = nn.Sequential(
+                nn.Identity(), nn.Linear(width, width), nn.ReLU()
+            )
             self.gat_builder = Attention(width)
             self.register_buffer("beta_param", torch.tensor(config.graph_momentum))
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from morphsnn.model import PRESETS, ModelConfig, MorphSNN
+from morphsnn.training.replay import Replayed
 
 SIDE = 128
 # Poisson counts at this rate fill 19% of the cells, as DVS-Gesture clips do at T=5.
@@ -25,6 +27,8 @@ class Workload:
     training: bool = True
     bfloat16: bool = False
     static: bool = False
+    device: str = "cpu"
+    replayed: bool = False
 
     @property
     def config(self) -> ModelConfig:
@@ -33,7 +37,7 @@ class Workload:
 
     def ours(self) -> Step:
         torch.manual_seed(0)
-        return self._step(MorphSNN(self.config))
+        return self._step(MorphSNN(self.config), after=lambda: None)
 
     def peer(self, channels_last: bool = False, compiled: bool = False) -> Step:
         from direct_morphsnn import DirectMorphSNN  # Kept out of our own start-up and memory.
@@ -44,28 +48,33 @@ class Workload:
             model.to(memory_format=torch.channels_last)
         if compiled:
             model.compile()
-        step = self._step(model)
-        return lambda: (step(), model.reset())
+        return self._step(model, after=model.reset)
 
-    def _step(self, model: nn.Module) -> Step:
+    def _step(self, model: nn.Module, after: Step) -> Step:
+        model.to(self.device)
         frames = torch.poisson(torch.full((self.steps, self.batch, 2, SIDE, SIDE), EVENT_RATE))
         labels = torch.arange(self.batch) % self.config.classes
+        frames, labels = frames.to(self.device), labels.to(self.device)
 
-        def logits() -> Tensor:
-            with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
-                return model(frames)
+        def logits(frames: Tensor) -> Tensor:
+            with torch.autocast(self.device, torch.bfloat16, enabled=self.bfloat16):
+                output = model(frames)
+            after()
+            return output
 
         if not self.training:
             model.eval()
-            return torch.inference_mode()(logits)
+            return partial(torch.inference_mode()(logits), frames)
         optimizer = torch.optim.SGD(model.parameters(), lr=1e-3, momentum=0.9, foreach=True)
 
-        def train() -> None:
+        def train(frames: Tensor) -> Tensor:
             optimizer.zero_grad()
-            nn.functional.cross_entropy(logits().float(), labels).backward()
+            loss = nn.functional.cross_entropy(logits(frames).float(), labels)
+            loss.backward()
             optimizer.step()
+            return loss.detach()
 
-        return train
+        return partial(Replayed(train) if self.replayed else train, frames)
 
     def convolutions(self) -> Step:
         """The model's convolutions and nothing else, channels-last, one call for each."""

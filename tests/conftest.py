@@ -15,3 +15,20 @@ def data():
     if not folder.is_dir():
         pytest.skip("no real recordings: set SNN_DATA to their folder")
     return folder
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request, monkeypatch):
+    """Each device with kernels. Under TRITON_INTERPRET=1, CPU tensors stand in for a GPU's."""
+    import torch
+
+    if request.param == "cuda" and os.environ.get("TRITON_INTERPRET") == "1":
+        from snncore.kernels import cuda, ops, thin_conv
+
+        monkeypatch.setattr(ops, "_loops", lambda device_type, name: getattr(cuda, name))
+        monkeypatch.setattr(thin_conv, "suits", lambda maps, weight: False)
+        return "cpu"
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    return request.param

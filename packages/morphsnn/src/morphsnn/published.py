@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from morphsnn.classifier import Classifier
-from morphsnn.framing import Framing
 from morphsnn.data.gestures import GESTURES
-from morphsnn.model import MorphSNN, create_model
+from morphsnn.framing import Framing
+from morphsnn.model import ModelConfig, create_model
 from snncore.errors import InputError
 
 STAGE_KEYS = ("stsp_block", "stsp_block2", "stsp_block3")
@@ -29,7 +29,7 @@ def import_published(path: str | os.PathLike[str], top_k: int = 3) -> Classifier
     with torch.random.fork_rng(devices=[]):
         model = create_model("dvs-gesture", plastic=beta is not None, top_k=top_k, **changes)
     try:
-        model.load_state_dict(_rename(weights, model))
+        model.load_state_dict(renamed_weights(weights, model.config))
     except (KeyError, RuntimeError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else "its shapes differ"
         raise InputError(
@@ -45,7 +45,14 @@ def _read_weights(path: Path) -> Mapping[str, Tensor]:
         raise InputError(f"{path}: no such file; pass the authors' .pth checkpoint")
     try:
         weights = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError) as error:
+    except (
+        pickle.UnpicklingError,
+        RuntimeError,
+        EOFError,
+        OSError,
+        LookupError,
+        ValueError,
+    ) as error:
         raise InputError(
             f"{path}: cut off, damaged, or holding more than tensors; download it again"
         ) from error
@@ -56,7 +63,7 @@ def _read_weights(path: Path) -> Mapping[str, Tensor]:
     return weights
 
 
-def _rename(theirs: Mapping[str, Tensor], model: MorphSNN) -> dict[str, Tensor]:
+def renamed_weights(theirs: Mapping[str, Tensor], config: ModelConfig) -> dict[str, Tensor]:
     """Their weights under our names. `attn_norm` and `diffusion_gamma` were never used."""
     ours = {"head.weight": theirs["fc.weight"], "head.bias": theirs["fc.bias"]}
 
@@ -69,15 +76,17 @@ def _rename(theirs: Mapping[str, Tensor], model: MorphSNN) -> dict[str, Tensor]:
             ours[f"{name}.{neuron}.w"] = theirs[f"{node}.1.w"]
 
     take_nodes("stem", ["conv1"], ["neuron"])
-    for index, (block, stage) in enumerate(zip(STAGE_KEYS, model.config.stages, strict=True)):
+    for index, (block, stage) in enumerate(zip(STAGE_KEYS, config.stages, strict=True)):
         name, others = f"stages.{index}", range(stage.nodes - 1)
         take_nodes(f"{name}.source", [f"{block}.module_list.0.conv"], ["neuron"])
         nodes = [f"{block}.module_list.{other + 1}" for other in others]
-        take_nodes(name, nodes, [f"neurons.{other}" for other in others])
+        take_nodes(f"{name}.nodes", nodes, [f"neurons.{other}" for other in others])
         ours[f"{name}.readout"] = theirs[f"{block}.output_weights"]
-        if model.config.plastic:
+        if config.plastic:
             for key in ("weight", "bias"):
-                ours[f"{name}.plasticity.projection.{key}"] = theirs[f"{block}.feature_transform.1.{key}"]
+                ours[f"{name}.plasticity.projection.{key}"] = theirs[
+                    f"{block}.feature_transform.1.{key}"
+                ]
             ours[f"{name}.plasticity.heads.weight"] = theirs[f"{block}.gat_builder.W.weight"]
             ours[f"{name}.plasticity.attention"] = theirs[f"{block}.gat_builder.a"]
     return ours

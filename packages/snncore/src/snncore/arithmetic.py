@@ -4,10 +4,10 @@ These functions run as they are on tensors, under Numba and under Triton. So the
 only, call nothing but their arguments, and take values of any type.
 """
 
-from typing import Any, NamedTuple
+import typing as t  # Triton evaluates annotations, and lets in no global but a module.
 
 
-class Dynamics(NamedTuple):
+class Dynamics(t.NamedTuple):
     """A neuron's fixed settings, in the form that the functions below and the kernels take."""
 
     threshold: float
@@ -19,7 +19,7 @@ class Dynamics(NamedTuple):
     steepness: float
 
 
-def charge(voltage: Any, current: Any, leak: Any, decay_input: Any) -> Any:
+def charge(voltage: t.Any, current: t.Any, leak: t.Any, decay_input: t.Any) -> t.Any:
     """The membrane potential before firing. `leak` is 1 / tau."""
     if decay_input:
         membrane = voltage + (current - voltage) * leak
@@ -28,21 +28,17 @@ def charge(voltage: Any, current: Any, leak: Any, decay_input: Any) -> Any:
     return membrane
 
 
-def fire(membrane: Any, threshold: Any) -> Any:
+def fire(membrane: t.Any, threshold: t.Any) -> t.Any:
     """1 at or above the threshold, else 0. The last term keeps NaN from passing as silence."""
     return (membrane >= threshold) + membrane * 0
 
 
-def reset(membrane: Any, spike: Any, subtract: Any, reset_by: Any) -> Any:
+def reset(membrane: t.Any, spike: t.Any, subtract: t.Any, reset_by: t.Any) -> t.Any:
     """The voltage that the next step starts from."""
-    if subtract:
-        voltage = membrane - spike * reset_by
-    else:
-        voltage = membrane * (1 - spike)
-    return voltage
+    return membrane - spike * reset_by if subtract else membrane * (1 - spike)
 
 
-def surrogate_slope(excess: Any, arctan: Any, steepness: Any, sigmoid: Any) -> Any:
+def surrogate_slope(excess: t.Any, arctan: t.Any, steepness: t.Any, sigmoid: t.Any) -> t.Any:
     """What stands in for the derivative of `fire`, at `excess` above the threshold."""
     if arctan:
         scaled = excess * steepness * 1.5707963267948966
@@ -54,8 +50,8 @@ def surrogate_slope(excess: Any, arctan: Any, steepness: Any, sigmoid: Any) -> A
 
 
 def reset_backward(
-    grad_voltage: Any, membrane: Any, spike: Any, subtract: Any, reset_by: Any
-) -> tuple[Any, Any]:
+    grad_voltage: t.Any, membrane: t.Any, spike: t.Any, subtract: t.Any, reset_by: t.Any
+) -> tuple[t.Any, t.Any]:
     """The gradients of `reset` for the membrane and the spike."""
     if subtract:
         grad_membrane = grad_voltage
@@ -67,8 +63,8 @@ def reset_backward(
 
 
 def charge_backward(
-    grad_membrane: Any, voltage: Any, current: Any, leak: Any, decay_input: Any
-) -> tuple[Any, Any, Any]:
+    grad_membrane: t.Any, voltage: t.Any, current: t.Any, leak: t.Any, decay_input: t.Any
+) -> tuple[t.Any, t.Any, t.Any]:
     """The gradients of `charge` for the voltage, the current and the leak."""
     if decay_input:
         grad_current = grad_membrane * leak

@@ -3,17 +3,19 @@
 Feature maps here are [T, B, H, W, C]: what `convolve` returns and the kernels read.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from snncore import plain
 from snncore.arithmetic import Dynamics
 from snncore.checks import checked_voltage
 from snncore.errors import InputError
-from snncore.kernels import fire_pool, moments
+from snncore.kernels import conv, fire_pool, moments
 from snncore.kernels.choice import fusable
+from snncore.norms import Moments
 
 
 class Fired(NamedTuple):
@@ -34,11 +36,11 @@ def convolve(maps: Tensor, weight: Tensor) -> Tensor:
     """One 3×3 convolution with padding 1, over all steps and samples."""
     frames = maps.flatten(0, 1).permute(0, 3, 1, 2)
     weight = weight.contiguous(memory_format=torch.channels_last)
-    currents = nn.functional.conv2d(frames, weight, padding=1)
+    currents = conv.convolve(frames, weight)
     return currents.permute(0, 2, 3, 1).view(*maps.shape[:-1], weight.shape[0])
 
 
-def split_with_moments(currents: Tensor, steps: int) -> tuple[tuple[Tensor, ...], Tensor, Tensor]:
+def split_with_moments(currents: Tensor, steps: int) -> tuple[Sequence[Tensor], Moments]:
     """Runs of `steps` steps, and each frame's mean and variance by channel, [T, B, C].
 
     Go on with the runs and not with `currents`: then their gradients and those of the moments
@@ -46,7 +48,7 @@ def split_with_moments(currents: Tensor, steps: int) -> tuple[tuple[Tensor, ...]
     """
     if fusable(currents):
         return moments.split_with_moments(currents, steps)
-    return currents.split(steps), *plain.frame_moments(currents)
+    return currents.split(steps), plain.frame_moments(currents)
 
 
 def fire_and_pool(

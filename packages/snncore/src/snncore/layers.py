@@ -2,12 +2,12 @@
 
 from torch import Tensor, nn
 
+from snncore import norms
 from snncore.checks import checked_voltage, require_finite
 from snncore.errors import InputError
 from snncore.functional import Fired, convolve, fire_and_pool, split_with_moments
 from snncore.kernels import thin_conv
 from snncore.neurons import LIF, PLIF
-from snncore.norm import fold_batch, fold_running
 from snncore.plain import state_dtype
 
 
@@ -76,8 +76,7 @@ class SpikingConv2d(nn.Module):
             return Fired(*thin_conv.fire_and_pool(images, weight, *arguments))
         currents, moments = convolve(maps, weight), None
         if self.norm.training:
-            (currents,), mean, variance = split_with_moments(currents, maps.shape[0])
-            moments = mean, variance
+            (currents,), moments = split_with_moments(currents, maps.shape[0])
         scale, shift = self._fold_norm(maps, moments)
         return fire_and_pool(
             *(currents, scale, shift, leak, dynamics),
@@ -86,12 +85,11 @@ class SpikingConv2d(nn.Module):
             keep_voltage=keep_voltage,
         )
 
-    def _fold_norm(
-        self, maps: Tensor, moments: tuple[Tensor, Tensor] | None
-    ) -> tuple[Tensor, Tensor]:
-        if moments is None:
-            return fold_running(self.norm, state_dtype(maps))
-        mean, variance = moments
+    def _fold_norm(self, maps: Tensor, frames: norms.Moments | None) -> tuple[Tensor, Tensor]:
+        if frames is None:
+            return norms.fold(self.norm, norms.running(self.norm, state_dtype(maps)))
         if not self.norm_each_step:
-            mean, variance = mean.flatten(0, 1)[None], variance.flatten(0, 1)[None]
-        return fold_batch(self.norm, mean, variance, maps.shape[2] * maps.shape[3])
+            frames = norms.Moments(*(moment.flatten(0, 1)[None] for moment in frames))
+        batches = norms.over_frames(frames)
+        norms.track(self.norm, batches, frames.mean.shape[1] * maps.shape[2] * maps.shape[3])
+        return norms.fold(self.norm, batches)

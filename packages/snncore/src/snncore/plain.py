@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from snncore.arithmetic import Dynamics, charge, fire, reset, surrogate_slope
+from snncore.norms import Moments
 
 
 def state_dtype(currents: Tensor) -> torch.dtype:
@@ -72,7 +73,7 @@ def fire_and_pool(
     return pooled.to(currents.dtype), spikes.mean((2, 3)), voltage
 
 
-def frame_moments(currents: Tensor) -> tuple[Tensor, Tensor]:
+def frame_moments(currents: Tensor) -> Moments:
     """The mean and variance over each frame's pixels: [T, B, H, W, C] to two [T, B, C]."""
     variance, mean = torch.var_mean(currents.to(state_dtype(currents)), (2, 3), correction=0)
-    return mean, variance
+    return Moments(mean, variance)

@@ -1,4 +1,9 @@
-"""A stage's graph: how it is rewired (Eqs. 12–22) and how a signal diffuses on it (Eqs. 23–27)."""
+"""A stage's graph: how it is rewired (Eqs. 12–22) and how a signal diffuses on it (Eqs. 23–27).
+
+There is no matrix product here, only sums of products. A matrix product may round equal rows
+differently, which breaks the ties that pruning has to keep. Autocast would also run it in 16 bits,
+and the softmax multiplies errors by 100.
+"""
 
 from typing import NamedTuple
 
@@ -45,20 +50,19 @@ class Plasticity(nn.Module):
 
     def features(self, rates: Tensor) -> Tensor:
         """Eq. 13: `relu(W rates + b)`, for rates [..., C]."""
-        weight, bias = self.projection.weight, self.projection.bias
-        return nn.functional.linear(rates, weight.to(rates.dtype), bias.to(rates.dtype)).relu()
+        projection = self.projection
+        return ((rates.unsqueeze(-2) * projection.weight).sum(-1) + projection.bias).relu()
 
     def scorers(self, dtype: torch.dtype) -> Tensor:
         """Eqs. 15 and 16 are linear up to the LeakyReLU: this is their product, [2, heads, C]."""
-        halves = self.attention.to(dtype).view(ATTENTION_HEADS, 2, -1)
-        heads = self.heads.weight.to(dtype).view(ATTENTION_HEADS, halves.shape[2], -1)
-        return (halves @ heads).transpose(0, 1)
+        halves = self.attention.to(dtype).view(ATTENTION_HEADS, 2, -1, 1)
+        heads = self.heads.weight.to(dtype).view(ATTENTION_HEADS, 1, halves.shape[2], -1)
+        return (halves * heads).sum(2).transpose(0, 1)
 
     def rewire(self, wiring: Wiring, source: Tensor, scorers: Tensor) -> Wiring:
         """Eqs. 14–19, from the source node's features at this step, [B, 1, C]."""
         source_trace, other_traces = wiring.traces.split([1, self.nodes - 1], 1)
         traces = torch.cat([source.lerp(source_trace, self.trace_decay), other_traces], 1)
-        # Not a matrix product, which may round equal rows differently and so break their tie.
         as_row, as_column = (traces[:, :, None, None] * scorers).sum(-1).unbind(2)
         scores = nn.functional.leaky_relu(as_row[:, :, None] + as_column[:, None], NEGATIVE_SLOPE)
         scores = scores.sum(-1)
@@ -95,5 +99,5 @@ def source_shares(graph: Tensor, diffusion_steps: int) -> Tensor:
     operator = diffusion_operator(graph)
     shares = operator[..., :1]
     for _ in range(diffusion_steps - 1):
-        shares = operator @ shares
+        shares = (operator * shares.mT).sum(-1, keepdim=True)
     return shares[..., 1:, :]

@@ -50,7 +50,9 @@ class MorphSNN(nn.Module):
         self.stages = nn.ModuleList(
             Stage(width, stage, config) for width, stage in zip(widths, config.stages, strict=False)
         )
-        self.head = nn.Linear(widths[-1] * config.head_grid[0] * config.head_grid[1], config.classes)
+        self.head = nn.Linear(
+            widths[-1] * config.head_grid[0] * config.head_grid[1], config.classes
+        )
 
     def forward(self, frames: Tensor) -> Tensor:
         """Logits [B, classes] for `frames` [T, B, C, H, W], starting from rest."""

@@ -1,9 +1,4 @@
-"""One stage: a source node, and the nodes that its output diffuses to (Eqs. 5–9).
-
-Node i's input is the source's output times one number c_i for each sample and step. Convolution is
-linear, so `conv_i(c_i x) = c_i conv_i(x)`: one convolution serves all nodes and steps, and c_i
-joins BatchNorm's scale. No feature map is ever diffused.
-"""
+"""One stage: a source node, the nodes that its output diffuses to, and a readout (Eqs. 5–9)."""
 
 from typing import NamedTuple
 
@@ -12,10 +7,8 @@ from torch import Tensor, nn
 
 from morphsnn.model.config import ModelConfig, StageConfig
 from morphsnn.model.graph import Plasticity, Wiring, prune, source_shares
+from morphsnn.model.nodes import Firing, Nodes
 from snncore import LIF, PLIF, SpikingConv2d
-from snncore.functional import Fired, convolve, fire_and_pool, split_with_moments
-from snncore.norm import fold_batch, fold_running
-from snncore.plain import state_dtype
 
 
 class StageState(NamedTuple):
@@ -42,52 +35,46 @@ def make_neuron(config: ModelConfig) -> LIF:
 
 
 class Stage(nn.Module):
-    """A graph of N convolution, BatchNorm and neuron nodes, with a weighted readout.
-
-    `conv` and `norm` hold nodes 1 to N - 1 side by side along their channels.
-    """
+    """A graph of N nodes, each a convolution, a BatchNorm and a neuron, with a weighted readout."""
 
     def __init__(self, in_channels: int, stage: StageConfig, config: ModelConfig) -> None:
         super().__init__()
-        width, others = stage.width, stage.nodes - 1
         self.pool = 2 if stage.pool_output else 1
         self.top_k = config.top_k
         self.diffusion_steps = config.diffusion_steps
         self.source = SpikingConv2d(
-            in_channels, width, neuron=make_neuron(config), pool=2, norm_each_step=config.plastic
+            in_channels,
+            stage.width,
+            neuron=make_neuron(config),
+            pool=2,
+            norm_each_step=config.plastic,
         )
-        self.conv = nn.Conv2d(width, others * width, 3, padding=1, bias=False)
-        self.norm = nn.BatchNorm2d(others * width)
-        self.neurons = nn.ModuleList(make_neuron(config) for _ in range(others))
-        self.dynamics = self.source.neuron.dynamics
+        self.nodes = Nodes(stage.width, [make_neuron(config) for _ in range(stage.nodes - 1)])
         self.readout = nn.Parameter(torch.ones(stage.nodes))
         self.plasticity = (
-            Plasticity(stage.nodes, width, config.trace_decay, config.graph_momentum)
+            Plasticity(stage.nodes, stage.width, config.trace_decay, config.graph_momentum)
             if config.plastic
             else None
         )
 
     def forward(self, maps: Tensor, state: StageState, keep_state: bool) -> StageOutput:
         source, rates, source_voltage = self.source.fire(maps, state.source_voltage, keep_state)
-        currents = convolve(source, self.conv.weight)
-        dtype = state_dtype(currents)
-        source_mix, mix = self.readout.to(dtype).sigmoid().split([1, len(self.neurons)])
-        leak = torch.stack([neuron.leak(currents) for neuron in self.neurons])  # type: ignore[operator]
-        nodes = _Nodes(self, currents, leak, mix)
-        # The graph's softmax multiplies errors by 100, so it never runs in 16 bits.
-        with torch.autocast(maps.device.type, enabled=False):
-            if self.plasticity is None:
-                fired, graphs, wiring = nodes.fire_evenly(state.node_voltage, keep_state), None, None
-                mixed, voltage = fired.pooled, fired.voltage
-            else:
-                if maps.shape[2] % 2 or maps.shape[3] % 2:
-                    rates = source.mean((2, 3), dtype=dtype)  # Pooling left an edge out.
-                mixed, voltage, graphs, wiring = self._run_plastic(nodes, rates, state, keep_state)
-            output = torch.addcmul(mixed, _average_pool(source, self.pool), source_mix.to(mixed.dtype))
+        nodes = len(self.readout)
+        source_mix, mix = self.readout.to(rates.dtype).sigmoid().split([1, nodes - 1])
+        if self.plasticity is None:
+            firing = Firing(self.nodes, source, len(source), mix, self.pool)
+            mixed, _, voltage = firing.fire(0, 1 / nodes, state.node_voltage, keep_state)
+            graphs = wiring = None
+        else:
+            if maps.shape[2] % 2 or maps.shape[3] % 2:
+                rates = source.mean((2, 3), dtype=rates.dtype)  # Pooling left an edge out.
+            firing = Firing(self.nodes, source, 1, mix, self.pool)
+            mixed, voltage, graphs, wiring = self._run_plastic(firing, rates, state, keep_state)
+        output = mixed + _average_pool(source, self.pool) * source_mix.squeeze()
         return StageOutput(output, graphs, StageState(source_voltage, voltage, wiring))
 
     def _run_plastic(
-        self, nodes: "_Nodes", source_rates: Tensor, state: StageState, keep_state: bool
+        self, firing: Firing, source_rates: Tensor, state: StageState, keep_state: bool
     ) -> tuple[Tensor, Tensor | None, Tensor, Wiring]:
         plasticity = self.plasticity
         assert plasticity is not None
@@ -99,54 +86,12 @@ class Stage(nn.Module):
             goes_on = keep_state or t < len(sources) - 1
             wiring = plasticity.rewire(wiring, source, scorers)
             shares = source_shares(prune(wiring.graph, self.top_k), self.diffusion_steps)
-            pooled, rates, voltage = nodes.fire_step(t, shares, voltage, goes_on)
+            pooled, rates, voltage = firing.fire(t, shares, voltage, goes_on)
             if goes_on:
                 wiring = plasticity.remember(wiring, source, rates.view(*shares.shape[:2], -1))
             outputs.append(pooled)
             graphs.append(wiring.graph)
         return torch.cat(outputs), voltage, torch.stack(graphs), wiring
-
-
-class _Nodes:
-    """Nodes 1 to N - 1 during one call: their currents for a share of 1, ready to be fired."""
-
-    def __init__(self, stage: Stage, currents: Tensor, leak: Tensor, mix: Tensor) -> None:
-        self.stage, self.leak, self.mix = stage, leak, mix
-        self.pixels = currents.shape[2] * currents.shape[3]
-        steps = currents.shape[0] if stage.plasticity is None else 1
-        if stage.norm.training:
-            self.runs, mean, variance = split_with_moments(currents, steps)
-            by_run = (len(self.runs), 1, -1, mean.shape[-1])
-            self.means, self.variances = mean.view(by_run).unbind(), variance.view(by_run).unbind()
-        else:
-            self.runs = currents.split(steps)
-            self.running = fold_running(stage.norm, leak.dtype)
-
-    def fire_evenly(self, voltage: Tensor | None, keep_voltage: bool) -> Fired:
-        """All steps at once, on the uniform graph, where each node's share is 1 / N."""
-        return self._fire(0, 1 / (len(self.mix) + 1), voltage, keep_voltage)
-
-    def fire_step(self, t: int, shares: Tensor, voltage: Tensor | None, keep_voltage: bool) -> Fired:
-        """One step, with shares [B, N - 1, 1]."""
-        width = self.runs[t].shape[-1] // shares.shape[1]
-        return self._fire(t, shares.expand(-1, -1, width).flatten(1), voltage, keep_voltage)
-
-    def _fire(
-        self, run: int, shares: Tensor | float, voltage: Tensor | None, keep_voltage: bool
-    ) -> Fired:
-        stage = self.stage
-        if stage.norm.training:
-            mean, variance = self.means[run] * shares, self.variances[run] * shares**2
-            scale, shift = fold_batch(stage.norm, mean, variance, self.pixels)
-        else:
-            scale, shift = self.running
-        return fire_and_pool(
-            *(self.runs[run], scale * shares, shift, self.leak, stage.dynamics),
-            mix=self.mix,
-            pool=stage.pool,
-            voltage=voltage,
-            keep_voltage=keep_voltage,
-        )
 
 
 def _average_pool(maps: Tensor, side: int) -> Tensor:

@@ -3,13 +3,17 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import torch
 from torch import Tensor
 
 from snncore.checks import is_eager
 
-FUSED_DTYPES = {"cpu": (torch.float32, torch.bfloat16)}
+FUSED_DTYPES: dict[str, tuple[torch.dtype, ...]] = {"cpu": (torch.float32, torch.bfloat16)}
+# Triton comes with torch's CUDA builds for Linux. Elsewhere a GPU takes the plain path.
+if find_spec("triton"):
+    FUSED_DTYPES["cuda"] = (torch.float32, torch.bfloat16, torch.float16)
 
 
 class _Switch(threading.local):

@@ -1,4 +1,4 @@
-"""Scale, shift, neuron, pooling and mixing in one pass. No spike or voltage is kept for backward."""
+"""Scale, shift, neuron, pooling and mixing in one pass. The backward pass replays the neurons."""
 
 from typing import Any
 
@@ -7,7 +7,8 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from snncore.arithmetic import Dynamics
-from snncore.kernels import ops
+from snncore.kernels import buffers, ops
+from snncore.kernels.moments import room_for_gradient
 from snncore.kernels.ops import contiguous
 
 
@@ -58,12 +59,20 @@ class _FirePool(torch.autograd.Function):
         dynamics, pool, keep_voltage, dtype = settings
         steps, batch, height, width, channels = map_shape(source, filters)
         by_frame = (steps, batch, channels)
-        given = (source, filters, scale.expand(by_frame), shift.expand(by_frame), leak, mix, voltage)
+        given = (
+            source,
+            filters,
+            scale.expand(by_frame),
+            shift.expand(by_frame),
+            leak,
+            mix,
+            voltage,
+        )
         inputs = [contiguous(tensor) for tensor in given]
         pooled_shape = (steps, batch, height // pool, width // pool, channels // mix.shape[0])
-        pooled = scale.new_empty(pooled_shape, dtype=dtype)
+        pooled = buffers.empty(scale, pooled_shape, dtype)
         counts = scale.new_empty(by_frame)
-        final = scale.new_empty((batch, height, width, channels)) if keep_voltage else None
+        final = buffers.empty(scale, (batch, height, width, channels)) if keep_voltage else None
         ctx.settings, ctx.pixels = (list(map(float, dynamics)), pool), height * width
         ctx.affine_shapes = (scale.shape, shift.shape)
         ops.fire_pool_forward(*inputs, *ctx.settings, pooled, counts, final)
@@ -79,9 +88,9 @@ class _FirePool(torch.autograd.Function):
         inputs = source, filters, scale, _, _, mix, voltage = ctx.saved_tensors
         grad_counts = None if grad_rates is None else grad_rates / ctx.pixels
         grads = [contiguous(grad) for grad in (grad_pooled, grad_counts, grad_final)]
-        grad_origin = torch.empty_like(source if filters is None else filters)
+        grad_origin = room_for_gradient(source) if filters is None else torch.empty_like(filters)
         channel_grads = scale.new_empty((*scale.shape[:2], 4, scale.shape[2]))
-        grad_voltage = None if voltage is None else torch.empty_like(voltage)
+        grad_voltage = None if voltage is None else buffers.empty(voltage)
         ops.fire_pool_backward(
             *inputs, *ctx.settings, *grads, grad_origin, channel_grads, grad_voltage
         )

@@ -6,13 +6,32 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from snncore.kernels import ops
+from snncore.kernels import buffers, ops
+from snncore.norms import Moments
+
+_FIRST_RUN = 2  # The outputs before it are the mean and the variance.
 
 
-def split_with_moments(currents: Tensor, steps: int) -> tuple[tuple[Tensor, ...], Tensor, Tensor]:
+def split_with_moments(currents: Tensor, steps: int) -> tuple[list[Tensor], Moments]:
     """The fused form of `snncore.functional.split_with_moments`."""
     mean, variance, *runs = _SplitWithMoments.apply(currents.contiguous(), steps)
-    return tuple(runs), mean, variance
+    return runs, Moments(mean, variance)
+
+
+def room_for_gradient(run: Tensor) -> Tensor:
+    """Memory for a run's gradient: its part of the gradient of all currents, where it has one.
+
+    Joining the runs' gradients is then done in place, and spares the largest buffer of a step.
+    """
+    split: Any = None if torch.compiler.is_compiling() else run.grad_fn
+    if not hasattr(split, "rooms"):
+        return buffers.empty(run)
+    if split.joined is None:
+        split.joined = buffers.empty(run, split.shape)
+        split.rooms = dict(enumerate(split.joined.split(split.steps), _FIRST_RUN))
+    # A room is given once: the run may have been used twice.
+    room: Tensor | None = split.rooms.pop(run.output_nr, None)
+    return buffers.empty(run) if room is None else room
 
 
 class _SplitWithMoments(torch.autograd.Function):
@@ -23,13 +42,25 @@ class _SplitWithMoments(torch.autograd.Function):
         variance = torch.empty_like(mean)
         ops.moments_forward(currents, mean, variance)
         ctx.save_for_backward(currents, mean)
+        ctx.shape, ctx.steps, ctx.joined, ctx.rooms = currents.shape, steps, None, None
         return mean, variance, *currents.split(steps)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None]:
         currents, mean = ctx.saved_tensors
-        grad_mean, grad_variance, *grad_runs = [grad.contiguous() for grad in grads]
-        grad_currents = torch.empty_like(currents)
-        ops.moments_backward(currents, grad_runs, mean, grad_mean, grad_variance, grad_currents)
-        return grad_currents, None
+        grad_mean, grad_variance, *grad_runs = grads
+        if _fill_their_rooms(grad_runs, ctx):
+            joined, ctx.joined, ctx.rooms = ctx.joined, None, None
+        else:
+            joined = torch.cat(grad_runs).contiguous()
+        grad_moments = (grad_mean.contiguous(), grad_variance.contiguous())
+        ops.moments_backward(currents, mean, *grad_moments, joined)
+        return joined, None
+
+
+def _fill_their_rooms(grad_runs: list[Tensor], split: Any) -> bool:
+    return split.joined is not None and all(
+        grad.is_set_to(room)
+        for grad, room in zip(grad_runs, split.joined.split(split.steps), strict=True)
+    )

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from snncore.arithmetic import Dynamics
-from snncore.kernels import ops
+from snncore.kernels import buffers, ops
 from snncore.kernels.ops import contiguous
 
 
@@ -45,9 +45,9 @@ class _Neurons(torch.autograd.Function):
         dynamics: Dynamics,
         record: str | None,
     ) -> tuple[Tensor, Tensor, Tensor | None]:
-        spikes = torch.empty_like(currents)
-        final = leak.new_empty(currents.shape[1:])
-        membranes = leak.new_empty(currents.shape) if record else None
+        spikes = buffers.empty(currents)
+        final = buffers.empty(leak, currents.shape[1:])
+        membranes = buffers.empty(leak, currents.shape) if record else None
         ctx.settings = (list(map(float, dynamics)), record == "after_reset")
         ops.neuron_forward(currents, leak, voltage, *ctx.settings, spikes, final, membranes)
         ctx.save_for_backward(currents, leak, voltage)
@@ -58,7 +58,7 @@ class _Neurons(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, *grads: Tensor | None) -> tuple[Tensor | None, ...]:
         inputs = currents, leak, voltage = ctx.saved_tensors
-        grad_voltage = None if voltage is None else torch.empty_like(voltage)
-        results = (torch.empty_like(currents), torch.empty_like(leak), grad_voltage)
+        grad_voltage = None if voltage is None else buffers.empty(voltage)
+        results = (buffers.empty(currents), torch.empty_like(leak), grad_voltage)
         ops.neuron_backward(*inputs, *ctx.settings, *map(contiguous, grads), *results)
         return *results, None, None

@@ -1,6 +1,6 @@
 """The kernels, as `torch.library` operators.
 
-Each one fills contiguous tensors that its caller made. So shapes are worked out once for all
+Each one writes to contiguous tensors that its caller made. So shapes are worked out once for all
 devices, and a device's subpackage holds a function of the same name with nothing but the loops.
 """
 
@@ -70,7 +70,7 @@ fire_pool_backward = _define(
 moments_forward = _define("moments_forward", "Tensor currents", "mean variance")
 moments_backward = _define(
     "moments_backward",
-    "Tensor currents, Tensor[] grad_runs, Tensor mean, Tensor grad_mean, Tensor grad_variance",
+    "Tensor currents, Tensor mean, Tensor grad_mean, Tensor grad_variance",
     "grad_currents",
 )
 patch_moments = _define("patch_moments", "Tensor images", "sums products")

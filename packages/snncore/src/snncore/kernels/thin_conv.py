@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from snncore.arithmetic import Dynamics
 from snncore.kernels import fire_pool, ops
 from snncore.kernels.choice import fusable
+from snncore.norms import Moments
 
 MAX_CHANNELS = 4
 MIN_WIDTH = 4
@@ -33,7 +34,7 @@ def padded_images(maps: Tensor) -> Tensor:
     return nn.functional.pad(maps.permute(0, 1, 4, 2, 3), (1, 1, 1, 1)).contiguous()
 
 
-def moments(images: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+def moments(images: Tensor, weight: Tensor) -> Moments:
     """The mean and variance of each frame's currents, [T, B, C']."""
     steps, batch, channels, padded_height, padded_width = images.shape
     pixels, taps = (padded_height - 2) * (padded_width - 2), 9 * channels
@@ -44,7 +45,7 @@ def moments(images: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
     covariance = products / pixels - mean[..., :, None] * mean[..., None, :]
     filters = weight.flatten(1).T.double()
     variance = (covariance @ filters * filters).sum(-2).clamp_min(0)
-    return (mean @ filters).float(), variance.float()
+    return Moments((mean @ filters).float(), variance.float())
 
 
 def fire_and_pool(

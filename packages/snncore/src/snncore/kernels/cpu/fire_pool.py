@@ -1,4 +1,4 @@
-"""Norm, neuron and pooling. A task is a band of one sample's strips, each taken through all steps."""
+"""Norm, neuron and pooling. A task takes a band of one sample's strips through all steps."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from torch import Tensor
 
 from snncore.arithmetic import Dynamics
 from snncore.kernels.cpu.lanes import inlined
-from snncore.kernels.cpu.memory import FLOAT_BYTES, address, floats, moved, output_address
+from snncore.kernels.cpu.memory import FLOAT_BYTES, address, floats, moved
 from snncore.kernels.cpu.strip import Strip, strip_backward, strip_forward
 from snncore.kernels.cpu.thin_conv import Images, add_filter_gradient, convolve_row
 from snncore.kernels.cpu.threads import thread_count, threaded
@@ -56,11 +56,13 @@ class _Plan:
         source, filters, _, _, _, mix, _ = inputs
         shape = steps, batch, height, width, channels = map_shape(source, filters)
         elements = steps * height * width * channels
-        self.bands = min(-(-height // pool), -(-MIN_TASKS // batch), -(-elements // MIN_BAND_ELEMENTS))
+        self.bands = min(
+            -(-height // pool), -(-MIN_TASKS // batch), -(-elements // MIN_BAND_ELEMENTS)
+        )
         self.tasks = batch * self.bands
         self.threads = thread_count(self.tasks, batch * elements)
         strips = 2 * steps if backward else 2
-        self.scratch = floats(self.threads, strips, pool * width * channels)
+        self.scratch = floats(source, self.threads, strips, pool * width * channels)
         sizes = (*shape, mix.shape[0], pool, self.bands, source.shape[2], source.element_size())
         self.fields = (*sizes, *map(address, inputs))
 
@@ -68,8 +70,8 @@ class _Plan:
 def fire_pool_forward(*arguments: Any) -> None:
     *inputs, dynamics, pool, pooled, counts, final = arguments
     plan = _Plan(inputs, pool, backward=False)
-    band_counts = floats(plan.bands, *counts.shape).zero_()
-    outputs = map(output_address, (pooled, band_counts, final, plan.scratch))
+    band_counts = floats(counts, plan.bands, *counts.shape).zero_()
+    outputs = map(address, (pooled, band_counts, final, plan.scratch))
     job = _Job(*plan.fields, pooled.element_size(), *outputs)
     _forward(job, Dynamics(*dynamics), plan.tasks, plan.threads)
     torch.sum(band_counts, 0, out=counts)
@@ -79,13 +81,13 @@ def fire_pool_backward(*arguments: Any) -> None:
     *inputs, dynamics, pool = arguments[:-6]
     grad_pooled, grad_counts, grad_final, grad_origin, channel_grads, grad_voltage = arguments[-6:]
     plan, thin = _Plan(inputs, pool, backward=True), inputs[1] is not None
-    origin = floats(plan.tasks, *grad_origin.shape).zero_() if thin else grad_origin
-    band_grads = floats(plan.bands, *channel_grads.shape).zero_()
+    origin = floats(grad_origin, plan.tasks, *grad_origin.shape).zero_() if thin else grad_origin
+    band_grads = floats(channel_grads, plan.bands, *channel_grads.shape).zero_()
     job = _Job(
         *plan.fields,
         _element_size(grad_pooled),
         *map(address, (grad_pooled, grad_counts, grad_final, plan.scratch)),
-        *map(output_address, (origin, band_grads, grad_voltage)),
+        *map(address, (origin, band_grads, grad_voltage)),
     )
     _backward(job, Dynamics(*dynamics), plan.tasks, plan.threads)
     torch.sum(band_grads, 0, out=channel_grads)

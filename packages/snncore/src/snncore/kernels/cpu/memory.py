@@ -4,8 +4,6 @@ An address of 0 stands for an absent tensor, so one compiled kernel serves every
 `count` is the number of elements left in the row; lanes past it are not touched, and read as 0.
 """
 
-import ctypes
-import mmap
 from typing import Any
 
 import torch
@@ -14,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 from torch import Tensor
 
+from snncore.kernels import buffers
 from snncore.kernels.cpu.lanes import (
     FLOATS,
     LANES,
@@ -27,7 +26,6 @@ from snncore.kernels.cpu.lanes import (
 )
 
 FLOAT_BYTES = 4
-HUGE_PAGE_BYTES = 2 << 20
 _HALVES = ir.VectorType(ir.IntType(16), LANES)
 _INDICES = WORDS(list(range(LANES)))
 
@@ -36,26 +34,9 @@ def address(tensor: Tensor | None) -> int:
     return 0 if tensor is None else tensor.data_ptr()
 
 
-def output_address(tensor: Tensor | None) -> int:
-    """The address of a tensor that is about to be written for the first time.
-
-    Faulting a large one in by 4 kB pages takes several times as long as the kernel that fills it.
-    """
-    start = address(tensor)
-    if tensor is not None and tensor.nbytes >= 2 * HUGE_PAGE_BYTES and _madvise:
-        offset = -start % mmap.PAGESIZE
-        _madvise(start + offset, tensor.nbytes - offset, mmap.MADV_HUGEPAGE)
-    return start
-
-
-_madvise = ctypes.CDLL(None).madvise if hasattr(mmap, "MADV_HUGEPAGE") else None
-if _madvise:
-    _madvise.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
-
-
-def floats(*shape: int) -> Tensor:
-    """Scratch memory, whatever torch's default device and dtype are."""
-    return torch.empty(shape, dtype=torch.float32, device="cpu")
+def floats(like: Tensor, *shape: int) -> Tensor:
+    """Scratch memory."""
+    return buffers.empty(like, shape, torch.float32)
 
 
 def _pointer(builder: Any, start: Any, index: Any, kind: Any) -> Any:

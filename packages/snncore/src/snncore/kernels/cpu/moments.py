@@ -1,6 +1,5 @@
 """Each frame's mean and variance by channel, and their gradient. A task is one frame."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from torch import Tensor
@@ -12,7 +11,6 @@ from snncore.kernels.cpu.memory import (
     load,
     load_sized,
     moved,
-    output_address,
     store,
     store_sized,
 )
@@ -43,22 +41,11 @@ def moments_forward(currents: Tensor, mean: Tensor, variance: Tensor) -> None:
     _forward(_frames(currents, mean), address(variance), frames, threads)
 
 
-def moments_backward(
-    currents: Tensor,
-    grad_runs: Sequence[Tensor],
-    mean: Tensor,
-    grad_mean: Tensor,
-    grad_variance: Tensor,
-    grad_currents: Tensor,
-) -> None:
-    output_address(grad_currents)
-    first = 0
-    for grad_run in grad_runs:
-        grads = (grad_run, grad_mean[first], grad_variance[first], grad_currents[first])
-        frames = grad_run.shape[0] * grad_run.shape[1]
-        threads = thread_count(frames, grad_run.numel())
-        _backward(_frames(currents[first:], mean[first]), (*map(address, grads),), frames, threads)
-        first += grad_run.shape[0]
+def moments_backward(currents: Tensor, mean: Tensor, *grads: Tensor) -> None:
+    """Add what comes through the mean and the variance to the currents' gradient."""
+    frames = currents.shape[0] * currents.shape[1]
+    threads = thread_count(frames, currents.numel())
+    _backward(_frames(currents, mean), tuple(map(address, grads)), frames, threads)
 
 
 def _measure_frame(job: _Frames, variance: int, frame: int, thread: int) -> None:
@@ -87,10 +74,8 @@ def _measure_frame(job: _Frames, variance: int, frame: int, thread: int) -> None
         store(variance, at, count, spread_around_mean * (spread_around_mean >= 0))
 
 
-def _join_gradients(
-    job: _Frames, grads: tuple[int, int, int, int], frame: int, thread: int
-) -> None:
-    grad_run, grad_mean, grad_variance, grad_currents = grads
+def _add_gradient(job: _Frames, grads: tuple[int, int, int], frame: int, thread: int) -> None:
+    grad_mean, grad_variance, grad_currents = grads
     channels, size, share = job.channels, job.size, spread(1 / job.pixels)
     for pixel in range(frame * job.pixels, (frame + 1) * job.pixels):
         for channel in range(0, channels, LANES):
@@ -102,9 +87,9 @@ def _join_gradients(
                 load(grad_variance, by_frame, count),
                 load(grad_mean, by_frame, count),
             )
-            grad = multiply_add(pull, share, load_sized(grad_run, size, at, count))
+            grad = multiply_add(pull, share, load_sized(grad_currents, size, at, count))
             store_sized(grad_currents, size, at, count, grad)
 
 
 _forward = threaded(_measure_frame)
-_backward = threaded(_join_gradients)
+_backward = threaded(_add_gradient)

@@ -15,7 +15,6 @@ from snncore.kernels.cpu.memory import (
     load_or_zero,
     load_sized,
     moved,
-    output_address,
     store,
     store_double,
     store_sized,
@@ -54,7 +53,7 @@ def neuron_forward(
     after_reset: bool,
     *outputs: Tensor | None,
 ) -> None:
-    job = _Job(*_inputs(currents, leak, voltage, after_reset), *map(output_address, outputs))
+    job = _Job(*_inputs(currents, leak, voltage, after_reset), *map(address, outputs))
     blocks = -(-job.neurons // BLOCK)
     _forward(job, Dynamics(*dynamics), blocks, thread_count(blocks, currents.numel()))
 
@@ -75,14 +74,13 @@ def neuron_backward(
     inputs = steps, neurons, *_ = _inputs(currents, leak, voltage, after_reset)
     blocks = -(-neurons // BLOCK)
     threads = thread_count(blocks, currents.numel())
-    history = floats(threads, steps, min(neurons, BLOCK))
+    history = floats(leak, threads, steps, min(neurons, BLOCK))
     grad_leaks = (ctypes.c_double * blocks)()
     job = _Job(
         *inputs,
-        *map(address, (grad_spikes, grad_final, grad_membranes, history)),
-        output_address(grad_currents),
+        *map(address, (grad_spikes, grad_final, grad_membranes, history, grad_currents)),
         ctypes.addressof(grad_leaks),
-        output_address(grad_voltage),
+        address(grad_voltage),
     )
     _backward(job, Dynamics(*dynamics), blocks, threads)
     grad_leak.fill_(sum(grad_leaks))

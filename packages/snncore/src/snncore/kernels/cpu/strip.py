@@ -96,7 +96,9 @@ def strip_backward(
                 scale, shift = load(strip.scale, channel, count), load(strip.shift, channel, count)
                 leak = load_one(strip.leak, group)
                 grad_spike = multiply_add(
-                    grad_mixed, load_one(strip.mix, group), load_or_zero(strip.counts, channel, count)
+                    grad_mixed,
+                    load_one(strip.mix, group),
+                    load_or_zero(strip.counts, channel, count),
                 )
                 grad_scale = grad_shift = grad_leaks = fired = zero
                 for row in range(strip.rows):
@@ -113,7 +115,9 @@ def strip_backward(
                             load_or_zero(grad_after, at, count),
                         )
                         store(grad_before, at, count, grad_voltage)
-                        store_sized(grad_currents, strip.current_size, at, count, grad_current * scale)
+                        store_sized(
+                            grad_currents, strip.current_size, at, count, grad_current * scale
+                        )
                         grad_scale = multiply_add(grad_current, raw, grad_scale)
                         grad_shift += grad_current
                         grad_leaks += grad_leak

@@ -1,0 +1,35 @@
+"""Print the benchmarks as Markdown tables: `nox -s bench -- [PART...] [--compiled]`."""
+
+import argparse
+import importlib
+import platform
+
+import torch
+
+PARTS = {
+    "neuron": "neuron_speed",
+    "model": "model_speed",
+    "footprint": "footprint",
+    "events": "events_speed",
+    "accuracy": "accuracy",
+    "gpu": "gpu_speed",
+}
+SPEED_PARTS = ["neuron", "model", "footprint", "events"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
+    parser.add_argument("--compiled", action="store_true", help="time torch.compile's peer too")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no part is called {unknown.pop()}; use any of: {', '.join(PARTS)}")
+    cpu = f"{platform.machine()} with {torch.backends.cpu.get_cpu_capability()}"
+    print(f"{cpu}, {torch.get_num_threads()} threads, torch {torch.__version__}")
+    for part in arguments.parts or SPEED_PARTS:
+        options = {"compiled": arguments.compiled} if part in ("neuron", "model", "gpu") else {}
+        importlib.import_module(PARTS[part]).main(**options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""Development tasks. `python tools/run.py SESSION` runs one with nothing installed beforehand."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import nox
+
+ROOT = Path(__file__).parent
+PACKAGES = sorted(path.parent for path in ROOT.glob("packages/*/pyproject.toml"))
+# torch takes gigabytes, so all sessions share one environment.
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = str(ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "typecheck", "tests", "build"]
+
+
+def prepare(session: nox.Session, *groups: str, packages: bool = True) -> None:
+    """Bring the shared environment up to date. `--no-install` skips this."""
+    if not Path(PYTHON).exists():
+        session.run(sys.executable, "-m", "venv", str(ENVIRONMENT))
+    wanted = list(nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), *groups))
+    if packages:
+        wanted += [f"--editable={package}[formats]" for package in PACKAGES]
+    session.run_install(PYTHON, "-m", "pip", "install", "--quiet", *wanted)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests. Those that need real recordings look in SNN_DATA, and skip without them."""
+    prepare(session, "tests")
+    session.run(PYTHON, "-m", "pytest", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style and formatting of all code."""
+    prepare(session, "lint", packages=False)
+    session.run(PYTHON, "-m", "ruff", "check")
+    session.run(PYTHON, "-m", "ruff", "format", "--check")
+
+
+@nox.session
+def typecheck(session: nox.Session) -> None:
+    """Check the types of the packages' source."""
+    prepare(session, "typecheck")
+    session.run(PYTHON, "-m", "mypy")
+
+
+@nox.session
+def demo(session: nox.Session) -> None:
+    """Train on simulated recordings of digits, and write a page of plots."""
+    prepare(session)
+    session.run(PYTHON, "-m", "morphsnn", "demo", *session.posargs)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Measure speed and memory beside SpikingJelly and tonic."""
+    prepare(session, "peers")
+    session.run(PYTHON, "benchmarks/run.py", *session.posargs)
+
+
+@nox.session
+def build(session: nox.Session) -> None:
+    """Build each package's source archive, and from it a wheel, into dist/."""
+    prepare(session, "build", packages=False)
+    shutil.rmtree(ROOT / "dist", ignore_errors=True)
+    for package in PACKAGES:
+        session.run(PYTHON, "-m", "build", "--outdir", "dist", str(package), silent=True)

@@ -1,0 +1,61 @@
+"""The GPU kernels on a machine without one: run in Triton's interpreter, and compiled for GPUs."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from snncore import PLIF, SpikingConv2d
+from snncore.kernels import ops
+
+triton = pytest.importorskip("triton")
+
+
+def test_kernels_agree_with_the_plain_path_in_the_interpreter():
+    tests = Path(__file__).with_name("test_fused_against_plain.py")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "cuda", str(tests)],
+        env=os.environ | {"TRITON_INTERPRET": "1"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout
+    assert int(re.search(r"(\d+) passed", done.stdout)[1]) > 30
+
+
+@pytest.mark.parametrize(("capability", "dtype"), [(80, torch.float32), (90, torch.bfloat16)])
+def test_kernels_compile(monkeypatch, capability, dtype):
+    from triton.backends.compiler import GPUTarget
+    from triton.runtime.driver import driver
+
+    from snncore.kernels import cuda
+
+    class AbsentGpu:
+        def get_current_target(self):
+            return GPUTarget("cuda", capability, 32)
+
+        def get_current_device(self):
+            return f"sm_{capability}"
+
+        def get_current_stream(self, device):
+            return 0
+
+    binaries = {}
+
+    def compile_only(kernel, grid, *arguments, **options):
+        binaries[kernel] = kernel.warmup(*arguments, grid=grid, **options).asm["cubin"]
+
+    monkeypatch.setattr(driver, "_active", AbsentGpu())
+    monkeypatch.setattr(ops, "_loops", lambda device_type, name: getattr(cuda, name))
+    for module in (cuda.neuron, cuda.fire_pool, cuda.moments):
+        monkeypatch.setattr(module, "launch", compile_only)
+    monkeypatch.setattr("snncore.neurons.require_finite", lambda *arguments: None)
+    frames = torch.ones(3, 2, 8, 6, 6, dtype=dtype, requires_grad=True)
+    (PLIF()(frames).sum() + SpikingConv2d(8, 32, pool=2).to(dtype)(frames).sum()).backward()
+    assert len(binaries) == 6
+    assert all(binary.startswith(b"\x7fELF") for binary in binaries.values())
