@@ -136,6 +136,8 @@ def test_autocast(module, frames, device):
         assert tensor.grad.isfinite().all()
 
 
+# The compiler of torch 2.11 sets off that version's own deprecation warnings.
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("case", SMALL_CASES.values(), ids=SMALL_CASES)
 def test_compile_as_one_graph(case, module, frames, device):
     """Inductor takes a minute for each model, so one model and the small modules go through it."""

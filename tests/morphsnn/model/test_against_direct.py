@@ -23,7 +23,7 @@ def without_dropout(model):
 def train_once(model, frames):
     """The logits, and a state_dict with each parameter's gradient in its place."""
     logits = model(frames)
-    torch.nn.functional.cross_entropy(logits, torch.arange(len(logits))).backward()
+    torch.nn.functional.cross_entropy(logits, torch.arange(3, device=logits.device)).backward()
     grads = {name: parameter.grad for name, parameter in model.named_parameters()}
     return logits, model.state_dict() | grads
 

@@ -32,6 +32,11 @@ class Fired(NamedTuple):
     voltage: Tensor | None
 
 
+def check_pool(pool: int) -> None:
+    if pool not in (1, 2):
+        raise InputError(f"pool is {pool}; use 1 or 2")
+
+
 def convolve(maps: Tensor, weight: Tensor) -> Tensor:
     """One 3×3 convolution with padding 1, over all steps and samples."""
     frames = maps.flatten(0, 1).permute(0, 3, 1, 2)
@@ -70,10 +75,11 @@ def fire_and_pool(
         scale, shift: [T or 1, B or 1, G * C].
         leak: Each group's 1 / tau, [G].
         mix: Each group's weight in the output, [G]. Ones, unless given.
-        pool: The side of the averaging window. Rows and columns left over are not in `pooled`.
+        pool: The side of the averaging window, 1 or 2. An odd edge is left out of `pooled`.
         voltage: The state to start from; None is rest.
     """
     channels = currents.shape[-1]
+    check_pool(pool)
     if leak.ndim != 1 or channels % leak.shape[0] or (mix is not None and mix.shape != leak.shape):
         raise InputError(f"leak and mix need one value for each equal group of {channels} channels")
     voltage = checked_voltage(voltage, currents.shape[1:], currents)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from snncore import norms
 from snncore.checks import checked_voltage, require_finite
 from snncore.errors import InputError
-from snncore.functional import Fired, convolve, fire_and_pool, split_with_moments
+from snncore.functional import Fired, check_pool, convolve, fire_and_pool, split_with_moments
 from snncore.kernels import thin_conv
 from snncore.neurons import LIF, PLIF
 from snncore.plain import state_dtype
@@ -30,8 +30,7 @@ class SpikingConv2d(nn.Module):
         norm_each_step: bool = False,
     ) -> None:
         super().__init__()
-        if pool not in (1, 2):
-            raise InputError(f"pool is {pool}; use 1 or 2")
+        check_pool(pool)
         self.conv = nn.Conv2d(in_channels, out_channels, 3, padding=1, bias=False)
         self.norm = nn.BatchNorm2d(out_channels)
         self.neuron = PLIF() if neuron is None else neuron

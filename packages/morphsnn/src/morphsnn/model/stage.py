@@ -98,4 +98,4 @@ def _average_pool(maps: Tensor, side: int) -> Tensor:
     if side == 1:
         return maps
     pooled = nn.functional.avg_pool2d(maps.flatten(0, 1).permute(0, 3, 1, 2), side)
-    return pooled.permute(0, 2, 3, 1).unflatten(0, maps.shape[:2])
+    return torch.unflatten(pooled.permute(0, 2, 3, 1), 0, maps.shape[:2])

@@ -51,9 +51,10 @@ class _SplitWithMoments(torch.autograd.Function):
         currents, mean = ctx.saved_tensors
         grad_mean, grad_variance, *grad_runs = grads
         if _fill_their_rooms(grad_runs, ctx):
-            joined, ctx.joined, ctx.rooms = ctx.joined, None, None
+            joined = ctx.joined
         else:
             joined = torch.cat(grad_runs).contiguous()
+        ctx.joined = ctx.rooms = None
         grad_moments = (grad_mean.contiguous(), grad_variance.contiguous())
         ops.moments_backward(currents, mean, *grad_moments, joined)
         return joined, None

@@ -62,7 +62,8 @@ def fire_and_pool(
     """`fire_pool.fire_and_pool` on the convolution of `images`, which is taken in float32."""
     autocast = torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu")
     return fire_pool.fire_and_pool(
-        *(images.float(), scale, shift, leak, torch.ones_like(leak), voltage, dynamics, pool),
+        *(images.float(), scale.float(), shift.float(), leak, torch.ones_like(leak)),
+        *(voltage, dynamics, pool),
         keep_voltage=keep_voltage,
         filters=weight.flatten(1).T.float(),
         dtype=torch.bfloat16 if autocast == torch.bfloat16 else images.dtype,

@@ -66,13 +66,18 @@ class _Plan:
         sizes = (*shape, mix.shape[0], pool, self.bands, source.shape[2], source.element_size())
         self.fields = (*sizes, *map(address, inputs))
 
+    def job(self, *tensors: Tensor | None) -> _Job:
+        """The job with the addresses from `pooled` on."""
+        pooled_size = 0 if tensors[0] is None else tensors[0].element_size()
+        fields = (*self.fields, pooled_size, *map(address, tensors))
+        return _Job(*fields)
+
 
 def fire_pool_forward(*arguments: Any) -> None:
     *inputs, dynamics, pool, pooled, counts, final = arguments
     plan = _Plan(inputs, pool, backward=False)
     band_counts = floats(counts, plan.bands, *counts.shape).zero_()
-    outputs = map(address, (pooled, band_counts, final, plan.scratch))
-    job = _Job(*plan.fields, pooled.element_size(), *outputs)
+    job = plan.job(pooled, band_counts, final, plan.scratch)
     _forward(job, Dynamics(*dynamics), plan.tasks, plan.threads)
     torch.sum(band_counts, 0, out=counts)
 
@@ -83,20 +88,12 @@ def fire_pool_backward(*arguments: Any) -> None:
     plan, thin = _Plan(inputs, pool, backward=True), inputs[1] is not None
     origin = floats(grad_origin, plan.tasks, *grad_origin.shape).zero_() if thin else grad_origin
     band_grads = floats(channel_grads, plan.bands, *channel_grads.shape).zero_()
-    job = _Job(
-        *plan.fields,
-        _element_size(grad_pooled),
-        *map(address, (grad_pooled, grad_counts, grad_final, plan.scratch)),
-        *map(address, (origin, band_grads, grad_voltage)),
-    )
+    grads = (grad_pooled, grad_counts, grad_final)
+    job = plan.job(*grads, plan.scratch, origin, band_grads, grad_voltage)
     _backward(job, Dynamics(*dynamics), plan.tasks, plan.threads)
     torch.sum(band_grads, 0, out=channel_grads)
     if thin:
         torch.sum(origin, 0, out=grad_origin)
-
-
-def _element_size(tensor: Tensor | None) -> int:
-    return 0 if tensor is None else tensor.element_size()
 
 
 @inlined

@@ -39,13 +39,13 @@ def floats(like: Tensor, *shape: int) -> Tensor:
     return buffers.empty(like, shape, torch.float32)
 
 
-def _pointer(builder: Any, start: Any, index: Any, kind: Any) -> Any:
+def _pointer(builder: Any, kind: Any, start: Any, index: Any) -> Any:
     return builder.gep(builder.inttoptr(start, kind.as_pointer()), [index])
 
 
 def _access(builder: Any, kind: Any, start: Any, index: Any, count: Any, value: Any = None) -> Any:
     """Load lanes, or store `value`. Masks are slow on some CPUs, so whole vectors go without."""
-    pointer = builder.bitcast(_pointer(builder, start, index, kind.element), kind.as_pointer())
+    pointer = builder.bitcast(_pointer(builder, kind.element, start, index), kind.as_pointer())
     suffix = f"v{LANES}{'f32' if kind == FLOATS else 'i16'}.p0"
     unaligned = ir.IntType(32)(1)
     result = None
@@ -93,7 +93,7 @@ def load_one(typing: Any, start: Any, index: Any) -> Any:
     """One float32, in every lane."""
 
     def lower(context: Any, builder: Any, signature: Any, place: Any) -> Any:
-        return broadcast(builder, builder.load(_pointer(builder, *place, ir.FloatType())))
+        return broadcast(builder, builder.load(_pointer(builder, ir.FloatType(), *place)))
 
     return lanes_type(types.int64, types.int64), lower
 
@@ -101,7 +101,7 @@ def load_one(typing: Any, start: Any, index: Any) -> Any:
 @intrinsic
 def store_double(typing: Any, start: Any, index: Any, value: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _pointer(builder, *arguments[:2], ir.DoubleType()))
+        builder.store(arguments[2], _pointer(builder, ir.DoubleType(), *arguments[:2]))
 
     return types.void(types.int64, types.int64, types.float64), lower
 
@@ -118,13 +118,13 @@ def _load_bfloat16(typing: Any, start: Any, index: Any, count: Any) -> Any:
 @intrinsic
 def _store_bfloat16(typing: Any, start: Any, index: Any, count: Any, values: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        *place, values = arguments
+        start, index, count, values = arguments
         words = builder.bitcast(values, WORDS)
         to_even = builder.and_(builder.lshr(words, WORDS(16)), WORDS(1))
         rounded = builder.lshr(builder.add(words, builder.add(to_even, WORDS(0x7FFF))), WORDS(16))
         # Rounding could carry a NaN's payload into its sign, and leave a zero.
         kept = builder.select(builder.fcmp_unordered("uno", values, values), WORDS(0x7FC0), rounded)
-        _access(builder, _HALVES, *place, builder.trunc(kept, _HALVES))
+        _access(builder, _HALVES, start, index, count, builder.trunc(kept, _HALVES))
 
     return types.void(*_PLACE, lanes_type), lower
 

@@ -27,7 +27,7 @@ BLOCK = 4096
 
 
 class _Job(NamedTuple):
-    """Sizes and addresses. In the backward pass, the last three hold gradients."""
+    """Sizes and addresses. Going backward, `spikes`, `final` and `membranes` are gradients."""
 
     steps: int
     neurons: int
@@ -41,8 +41,8 @@ class _Job(NamedTuple):
     membranes: int
     history: int = 0
     grad_currents: int = 0
-    grad_leaks: int = 0
     grad_voltage: int = 0
+    grad_leaks: int = 0
 
 
 def neuron_forward(
@@ -76,12 +76,8 @@ def neuron_backward(
     threads = thread_count(blocks, currents.numel())
     history = floats(leak, threads, steps, min(neurons, BLOCK))
     grad_leaks = (ctypes.c_double * blocks)()
-    job = _Job(
-        *inputs,
-        *map(address, (grad_spikes, grad_final, grad_membranes, history, grad_currents)),
-        ctypes.addressof(grad_leaks),
-        address(grad_voltage),
-    )
+    tensors = (grad_spikes, grad_final, grad_membranes, history, grad_currents, grad_voltage)
+    job = _Job._make((*inputs, *map(address, tensors), ctypes.addressof(grad_leaks)))
     _backward(job, Dynamics(*dynamics), blocks, threads)
     grad_leak.fill_(sum(grad_leaks))
 

@@ -11,7 +11,8 @@ from torch import Tensor
 from snncore.kernels.cuda.launch import launch
 from snncore.kernels.cuda.step import constants, load, step, step_backward, store
 
-FORWARD_BLOCK = 1024
+FORWARD_BLOCK = 512
+BACKWARD_BLOCK = 256
 # The backward pass keeps each step's voltage and current in registers, so it goes in runs.
 MAX_RUN = 32
 
@@ -49,8 +50,7 @@ def neuron_backward(
     for run in runs[:-1]:
         starts.append(leak.new_empty(neurons))
         neuron_forward(currents[run], leak, starts[-2], dynamics, False, None, starts[-1], None)
-    block = 512 if len(currents) <= 16 else 256
-    grid = (triton.cdiv(neurons, block),)
+    grid = (triton.cdiv(neurons, BACKWARD_BLOCK),)
     grad_leaks = leak.new_empty((len(runs), *grid))
     for index, run in reversed(list(enumerate(runs))):
         grad_start = leak.new_empty(neurons) if index else grad_voltage
@@ -58,7 +58,7 @@ def neuron_backward(
             *(_backward, grid, currents[run], leak, starts[index]),
             *(None if grad is None else grad[run] for grad in (grad_spikes, grad_membranes)),
             *(grad_final, grad_currents[run], grad_leaks[index], grad_start),
-            *(len(currents[run]), neurons, constants(dynamics), after_reset, block),
+            *(len(currents[run]), neurons, constants(dynamics), after_reset, BACKWARD_BLOCK),
         )
         grad_final = grad_start
     torch.sum(grad_leaks, (0, 1), out=grad_leak)
@@ -109,13 +109,15 @@ def _backward(
     own = tl.program_id(0).to(tl.int64) * block + tl.arange(0, block)
     inside, leak = own < neurons, tl.load(leaks)
     voltage, at = load(initial, own, inside), own
-    history = ()
+    history = ()  # type: Any
     for _t in tl.static_range(steps):
         current = load(currents, at, inside)
         history += ((voltage, current),)
         voltage = step(voltage, current, leak, dynamics)[2]
         at += neurons
     grad_voltage, grad_leak_sum = load(grad_final, own, inside), tl.zeros((block,), tl.float32)
+    # Results are stored last: a load cannot start early if a store stands before it.
+    results = ()  # type: Any
     for t in tl.static_range(steps - 1, -1, -1):
         at -= neurons
         voltage, current = history[t]
@@ -129,7 +131,10 @@ def _backward(
             load(grad_spikes, at, inside),
             grad_voltage + grad_recorded if after_reset else grad_voltage,
         )
-        store(grad_currents, at, inside, grad_current)
+        results += (grad_current,)
         grad_leak_sum += grad_leak
+    for t in tl.static_range(steps):
+        store(grad_currents, at, inside, results[steps - 1 - t])
+        at += neurons
     store(grad_initial, own, inside, grad_voltage)
     tl.store(grad_leaks + tl.program_id(0), tl.sum(grad_leak_sum))
