@@ -56,6 +56,13 @@ def test_dropping_only_zeroes_pixels(frames):
     assert (dropped == 0).float().mean() == pytest.approx(0.2, abs=0.07)
 
 
+def test_only_changes_that_keep_the_grain_last_to_the_end():
+    full = Augmentation(shift=0.1, zoom=0.2, rotation_deg=10, drop=0.4, mirror=True)
+    assert full.faded(0) == full
+    assert 0 < full.faded(0.3).zoom < full.zoom
+    assert full.faded(0.8) == Augmentation(shift=0.1, mirror=True)
+
+
 def test_blank_frames_stay_blank_and_the_seed_decides(frames):
     assert not augmented(torch.zeros(2, 1, 2, 8, 8), zoom=0.2).any()
     assert torch.equal(augmented(frames, 1, zoom=0.2), augmented(frames, 1, zoom=0.2))

@@ -32,7 +32,7 @@ class Settings(BaseModel):
     sensor_width: int | None = _setting(None, "The sensor's width in pixels.", ge=1, le=8192)
     sensor_height: int | None = _setting(None, "The sensor's height in pixels.", ge=1, le=8192)
     downsample: int | None = _setting(None, "Sensor pixels per frame pixel side.", ge=1, le=256)
-    bins: int = _setting(5, "Frames per recording: the time steps.", ge=1, le=256)
+    bins: int = _setting(4, "Frames per recording: the time steps.", ge=1, le=256)
     by: Literal["count", "time"] = _setting("count", "What each frame has an equal share of.")
     counts: Literal["log", "raw"] = _setting("log", "Feed log(1 + count), or the count itself.")
 
@@ -45,7 +45,7 @@ class Settings(BaseModel):
     shift: float = _setting(0.1, "Largest random move, as a share of the side.", ge=0, le=0.5)
     zoom: float = _setting(0.2, "Largest random change of scale, as a share.", ge=0, le=0.5)
     rotation_deg: float = _setting(15.0, "Largest random turn, in degrees.", ge=0, le=180)
-    drop: float = _setting(0.4, "Largest share of pixels zeroed at random.", ge=0, lt=1)
+    drop: float = _setting(0.0, "Largest share of pixels zeroed at random.", ge=0, lt=1)
     mirror: bool = _setting(False, "Mirror at random, if no label depends on left and right.")
     reverse_time: bool = _setting(False, "Play backwards at random, if no label depends on it.")
 

@@ -1,11 +1,14 @@
 """Random changes to a whole batch at once, on the batch's device."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+FADED_AT = 0.6
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,20 @@ class Augmentation:
     drop: float = 0
     mirror: bool = False
     reverse_time: bool = False
+
+    def faded(self, progress: float) -> Self:
+        """The augmentation to use when the share `progress` of training is done.
+
+        Zooming, turning and dropping alter the grain of the events, which itself tells classes
+        apart. So they shrink to nothing, and training ends on the grain that prediction meets.
+        """
+        left = max(0.0, 1 - progress / FADED_AT)
+        return replace(
+            self,
+            zoom=left * self.zoom,
+            rotation_deg=left * self.rotation_deg,
+            drop=left * self.drop,
+        )
 
     def __call__(self, frames: Tensor, generator: torch.Generator) -> Tensor:
         """`frames` is [B, T, 2, H, W], floating point. The generator is on the same device."""

@@ -62,6 +62,7 @@ class Trainer:
         size = min(self._settings.batch_size, len(rows))
         steps = len(rows) // size
         total = torch.zeros((), device=self._device)
+        augment = self._augment.faded((epoch - 1) / epochs)
         self.model.train()
         with self._seeded(epoch) as generator:
             batches = torch.tensor(rows)[torch.randperm(len(rows))].split(size)[:steps]
@@ -70,7 +71,7 @@ class Trainer:
                 self._learning_rate.fill_(share * self._settings.learning_rate)
                 inputs = frames.read(batch.tolist()).to(self._device, non_blocking=True).float()
                 targets = labels[batch].to(self._device, non_blocking=True)
-                total += self.step(self._augment(inputs, generator), targets)
+                total += self.step(augment(inputs, generator), targets)
         return float(total) / steps
 
     def keep_as_best(self) -> None:
