@@ -1,6 +1,7 @@
 """One step of scale, shift, neuron, pooling and mixing on a strip: one row of pooling windows.
 
-A strip is contiguous in every tensor, and small enough that its voltages stay in cache.
+A strip is contiguous in every tensor, and small enough that its voltages stay in cache. The
+loops over a window always run 2×2 and skip what lies outside it, so that the compiler unrolls them.
 """
 
 from typing import NamedTuple
@@ -54,8 +55,10 @@ def strip_forward(strip: Strip, dynamics: Dynamics, before: int, after: int) -> 
                 channel = group * strip.group_channels + offset
                 scale, shift = load(strip.scale, channel, count), load(strip.shift, channel, count)
                 leak, fired = load_one(strip.leak, group), spread(0)
-                for row in range(strip.rows):
-                    for column in range(left, right):
+                for row in range(2):
+                    for column in (left, left + 1):
+                        if row >= strip.rows or column >= right:
+                            continue
                         at = (row * strip.width + column) * channels + channel
                         raw = load_sized(strip.currents, strip.current_size, at, count)
                         voltage = load_or_zero(before, at, count)
@@ -101,8 +104,10 @@ def strip_backward(
                     load_or_zero(strip.counts, channel, count),
                 )
                 grad_scale = grad_shift = grad_leaks = fired = zero
-                for row in range(strip.rows):
-                    for column in range(left, right):
+                for row in range(2):
+                    for column in (left, left + 1):
+                        if row >= strip.rows or column >= right:
+                            continue
                         at = (row * strip.width + column) * channels + channel
                         raw = load_sized(strip.currents, strip.current_size, at, count)
                         spike, grad_voltage, grad_current, grad_leak = step_backward(
