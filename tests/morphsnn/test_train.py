@@ -193,3 +193,15 @@ def test_a_bad_recording_is_named_before_training(small, run, name, content):
     with pytest.raises(InputError, match=name):
         morphsnn.train(small, run)
     assert not snapshot(run)
+
+
+def test_training_ends_in_the_mode_that_prediction_uses(small, run, quick, monkeypatch):
+    step, modes = Trainer.step, []
+
+    def watched(trainer, *batch):
+        modes.append(trainer.model.training)
+        return step(trainer, *batch)
+
+    monkeypatch.setattr(Trainer, "step", watched)
+    morphsnn.train(small, run, quick(epochs=4))
+    assert modes == [True, True, False, False]

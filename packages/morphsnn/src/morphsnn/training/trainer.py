@@ -17,6 +17,11 @@ from morphsnn.progress import track
 from morphsnn.settings import Settings
 from morphsnn.training.optimizer import AdamW, rate_share
 
+# In training mode each time step is normalised by its own statistics, and in evaluation mode all
+# share one running average. A plastic model can come to rely on the difference and then fail in
+# use, so from this share of the epochs on it learns in evaluation mode.
+NORMS_FIXED_AT = 0.5
+
 
 class Trainer:
     """A model in training.
@@ -62,8 +67,9 @@ class Trainer:
         size = min(self._settings.batch_size, len(rows))
         steps = len(rows) // size
         total = torch.zeros((), device=self._device)
-        augment = self._augment.faded((epoch - 1) / epochs)
-        self.model.train()
+        progress = (epoch - 1) / epochs
+        augment = self._augment.faded(progress)
+        self.model.train(progress < NORMS_FIXED_AT)
         with self._seeded(epoch) as generator:
             batches = torch.tensor(rows)[torch.randperm(len(rows))].split(size)[:steps]
             for index, batch in enumerate(track(batches, f"Epoch {epoch}/{epochs}", steps)):
