@@ -34,7 +34,7 @@ class Settings(BaseModel):
     downsample: int | None = _setting(None, "Sensor pixels per frame pixel side.", ge=1, le=256)
     bins: int = _setting(4, "Frames per recording: the time steps.", ge=1, le=256)
     by: Literal["count", "time"] = _setting("count", "What each frame has an equal share of.")
-    counts: Literal["log", "raw"] = _setting("log", "Feed log(1 + count), or the count itself.")
+    counts: Literal["raw", "log"] = _setting("raw", "Feed the count itself, or log(1 + count).")
 
     stages: int | None = _setting(None, "Graphs of nodes, one after another.", ge=1, le=8)
     channels: int = _setting(32, "Channels of each node.", ge=4, le=2048, multiple_of=4)
