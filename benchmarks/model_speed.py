@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 
 from harness import against, duration, print_table, race
+from morphsnn.devices import has_fast_bfloat16
 from workloads import Workload
 
 NAMES = {"dvs-gesture": "DVS-Gesture", "cifar10-dvs": "156-wide"}
@@ -20,10 +21,6 @@ def label(workload: Workload) -> str:
     return f"{NAMES[workload.preset]}, T={workload.steps}, batch {workload.batch}"
 
 
-def has_bfloat16() -> bool:
-    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-
-
 def rows(workload: Workload, compiled: bool) -> Iterator[list[str]]:
     """The peer is timed in both memory layouts, and its faster one counts."""
     small = workload.preset == "dvs-gesture"
@@ -35,7 +32,7 @@ def rows(workload: Workload, compiled: bool) -> Iterator[list[str]]:
     }
     if small and workload.training:
         runs["static"] = replace(workload, static=True).ours()
-        if has_bfloat16():
+        if has_fast_bfloat16(torch.device("cpu")):
             runs["bfloat16"] = replace(workload, bfloat16=True).ours()
     if compiled:
         runs["compiled"] = workload.peer(compiled=True)

@@ -100,6 +100,14 @@ def test_compiled_code_is_found_again_by_another_process():
     assert "saved" not in log
 
 
+def test_kernels_run_with_nowhere_to_cache_them():
+    code = """
+        import torch, snncore
+        print(snncore.LIF()(torch.full((3,), 1.5)).sum().item())
+    """
+    assert run_script(code, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator") == ["1.0"]
+
+
 def test_reading_events_does_not_import_torch_nor_a_neuron_numba():
     code = """
         import sys, snncore, snncore.events

@@ -142,3 +142,13 @@ def test_bad_settings(kind, settings, named):
 def test_tau_reads_back():
     assert (LIF(tau=5).tau, PLIF(tau=5).tau) == (5, pytest.approx(5))
     assert PLIF().w.item() == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")  # Set off inside torch.func.
+def test_forward_mode_and_second_derivatives_are_the_surrogates():
+    """At 1.7 the membrane is 0.85, so the smooth step is sigmoid(2 * (x - 2))."""
+    current, level = torch.tensor([1.7]), 1 / (1 + math.exp(0.6))
+    first = 2 * level * (1 - level)
+    assert torch.func.jacfwd(LIF())(current).item() == pytest.approx(first)
+    second = torch.func.hessian(LIF())(current).item()
+    assert second == pytest.approx(2 * first * (1 - 2 * level))

@@ -45,7 +45,10 @@ class Settings(BaseModel):
     shift: float = _setting(0.1, "Largest random move, as a share of the side.", ge=0, le=0.5)
     zoom: float = _setting(0.2, "Largest random change of scale, as a share.", ge=0, le=0.5)
     rotation_deg: float = _setting(15.0, "Largest random turn, in degrees.", ge=0, le=180)
-    drop: float = _setting(0.0, "Largest share of pixels zeroed at random.", ge=0, lt=1)
+    drop: float = _setting(0.6, "Largest share of events dropped at random.", ge=0, lt=1)
+    gain: float = _setting(2.0, "Largest random factor on the counts.", ge=1, le=100)
+    polarity_gain: float = _setting(1.5, "The same, for ON and OFF apart.", ge=1, le=100)
+    erase: float = _setting(0.5, "Largest blanked box, as a share of the side.", ge=0, le=1)
     mirror: bool = _setting(False, "Mirror at random, if no label depends on left and right.")
     reverse_time: bool = _setting(False, "Play backwards at random, if no label depends on it.")
 

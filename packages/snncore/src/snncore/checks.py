@@ -23,6 +23,16 @@ def require_finite(values: Tensor, name: str) -> None:
         raise InputError(f"{name} hold NaN or infinity; check the data and what computes them")
 
 
+def live_weight(conv: torch.nn.Conv2d) -> Tensor:
+    """The weight of a layer that is never called, and so never runs a hook that would update it."""
+    if "weight" in vars(conv) and conv._forward_pre_hooks:
+        raise InputError(
+            "fused layers cannot run the hooks of torch.nn.utils.prune or weight_norm; "
+            "use torch.nn.utils.parametrize"
+        )
+    return conv.weight
+
+
 def is_eager(tensor: Tensor) -> bool:
     """Whether the tensor has real memory, outside any tracer, compiler or `torch.func`."""
     return not (

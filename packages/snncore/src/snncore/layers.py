@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from snncore import norms
-from snncore.checks import checked_voltage, require_finite
+from snncore.checks import checked_voltage, live_weight, require_finite
 from snncore.errors import InputError
 from snncore.functional import Fired, check_pool, convolve, fire_and_pool, split_with_moments
 from snncore.kernels import thin_conv
@@ -64,7 +64,7 @@ class SpikingConv2d(nn.Module):
         self, maps: Tensor, voltage: Tensor | None = None, keep_voltage: bool = False
     ) -> Fired:
         """The layer on channels-last maps, for models that chain several."""
-        weight, dynamics = self.conv.weight, self.neuron.dynamics
+        weight, dynamics = self._weight(), self.neuron.dynamics
         leak = self.neuron.leak(maps).view(1)
         if thin_conv.suits(maps, weight):
             images = thin_conv.padded_images(maps)
@@ -83,6 +83,18 @@ class SpikingConv2d(nn.Module):
             voltage=voltage,
             keep_voltage=keep_voltage,
         )
+
+    def _weight(self) -> Tensor:
+        """The kernels read the weight and never call `conv`, so all else in it would be ignored."""
+        conv = self.conv
+        geometry = (conv.kernel_size, conv.stride, conv.padding, conv.dilation, conv.groups)
+        usual = geometry == ((3, 3), (1, 1), (1, 1), (1, 1), 1) and conv.padding_mode == "zeros"
+        if not usual or conv.bias is not None:
+            raise InputError(
+                f"SpikingConv2d cannot run {conv}; keep it 3×3, padded by 1 and without bias, "
+                "or put separate layers before a neuron"
+            )
+        return live_weight(conv)
 
     def _fold_norm(self, maps: Tensor, frames: norms.Moments | None) -> tuple[Tensor, Tensor]:
         if frames is None:

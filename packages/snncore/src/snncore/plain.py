@@ -3,10 +3,12 @@
 It also serves float64, devices without kernels, `torch.func` and export.
 """
 
+import math
+
 import torch
 from torch import Tensor
 
-from snncore.arithmetic import Dynamics, charge, fire, reset, surrogate_slope
+from snncore.arithmetic import Dynamics, charge, fire, reset
 from snncore.norms import Moments
 
 
@@ -39,14 +41,11 @@ def run_neurons(
 
 
 def _spike(membrane: Tensor, dynamics: Dynamics) -> Tensor:
-    level = membrane.detach()
-    spike: Tensor = fire(level, dynamics.threshold)
-    if membrane.requires_grad:
-        excess = level - dynamics.threshold
-        slope = surrogate_slope(excess, dynamics.arctan, dynamics.steepness, torch.sigmoid)
-        # Adds exactly zero, and gives the spike the surrogate's gradient.
-        spike = spike + slope * (membrane - level)
-    return spike
+    spike: Tensor = fire(membrane.detach(), dynamics.threshold)
+    excess = (membrane - dynamics.threshold) * dynamics.steepness
+    smooth = torch.atan(excess * (math.pi / 2)) / math.pi if dynamics.arctan else excess.sigmoid()
+    # Adds exactly zero, and gives the spike every derivative of the smooth step.
+    return spike + (smooth - smooth.detach())
 
 
 def fire_and_pool(

@@ -1,8 +1,9 @@
 """Random changes to a whole batch at once, on the batch's device."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import torch
 from torch import Tensor
@@ -19,7 +20,11 @@ class Augmentation:
         shift: The largest move, as a share of the frame's side.
         zoom: The largest change of scale along each axis, as a share.
         rotation_deg: The largest turn.
-        drop: The largest share of pixels that is zeroed.
+        drop: The largest share of events that is dropped.
+        gain: The largest factor by which counts are raised or lowered.
+        polarity_gain: The same, drawn for ON and OFF apart.
+        erase: The largest side of a box that is blanked, as a share of the frame's.
+        counts: What the frames hold, as in `Framing`.
         mirror: Swap left and right in half of the samples.
         reverse_time: Play half of the samples backwards, which also swaps ON and OFF.
     """
@@ -28,39 +33,64 @@ class Augmentation:
     zoom: float = 0
     rotation_deg: float = 0
     drop: float = 0
+    gain: float = 1
+    polarity_gain: float = 1
+    erase: float = 0
+    counts: Literal["raw", "log"] = "raw"
     mirror: bool = False
     reverse_time: bool = False
 
     def faded(self, progress: float) -> Self:
         """The augmentation to use when the share `progress` of training is done.
 
-        Zooming, turning and dropping alter the grain of the events, which itself tells classes
+        Zooming and turning alter the grain of the events, which itself tells classes
         apart. So they shrink to nothing, and training ends on the grain that prediction meets.
         """
         left = max(0.0, 1 - progress / FADED_AT)
-        return replace(
-            self,
-            zoom=left * self.zoom,
-            rotation_deg=left * self.rotation_deg,
-            drop=left * self.drop,
-        )
+        return replace(self, zoom=left * self.zoom, rotation_deg=left * self.rotation_deg)
 
     def __call__(self, frames: Tensor, generator: torch.Generator) -> Tensor:
         """`frames` is [B, T, 2, H, W], floating point. The generator is on the same device."""
-        batch, _, _, height, width = frames.shape
+        batch = len(frames)
 
         def uniform(*shape: int) -> Tensor:
             return torch.rand(batch, *shape, generator=generator, device=frames.device)
 
         if self.shift or self.zoom or self.rotation_deg:
             frames = self._moved(frames.flatten(1, 2), 2 * uniform(5, 1, 1) - 1).view_as(frames)
-        if self.drop:
-            frames = frames * (uniform(1, 1, height, width) >= self.drop * uniform(1, 1, 1, 1))
+        if self.drop or self.gain != 1 or self.polarity_gain != 1:
+            logarithms = self.counts == "log"
+            frames = self._recounted(frames.expm1() if logarithms else frames, uniform)
+            frames = frames.log1p() if logarithms else frames
+        if self.erase:
+            frames = self._erased(frames, uniform(2))
         if self.mirror:
             frames = torch.where(uniform(1, 1, 1, 1) < 0.5, frames.flip(4), frames)
         if self.reverse_time:
             frames = torch.where(uniform(1, 1, 1, 1) < 0.5, frames.flip(1, 2), frames)
         return frames
+
+    def _recounted(self, counts: Tensor, uniform: Callable[..., Tensor]) -> Tensor:
+        """The same scene in other light, or with other thresholds in the camera."""
+        if self.drop:
+            kept = 1 - self.drop * uniform(1, 1, 1, 1)
+            # Rounding at random keeps a lone event whole or drops it, and the mean is exact.
+            counts = uniform(*counts.shape[1:]).addcmul_(counts, kept).floor_()
+        gain = self.gain ** (2 * uniform(1, 1, 1, 1) - 1)
+        factor: Tensor = gain * self.polarity_gain ** (2 * uniform(1, 2, 1, 1) - 1)
+        return counts * factor
+
+    def _erased(self, frames: Tensor, draws: Tensor) -> Tensor:
+        """Blank a box around a random event, so that it hides some of even a small object."""
+        _, _, _, height, width = frames.shape
+        pick, size = draws.view(-1, 2, 1, 1).unbind(1)
+        running = frames.sum((1, 2)).flatten(1).cumsum(1)
+        centre = torch.searchsorted(running, pick[:, 0] * running[:, -1:])[..., None]
+        across = torch.arange(width, device=frames.device) - centre % width
+        down = torch.arange(height, device=frames.device)[:, None] - centre // width
+        reach = size * self.erase / 2
+        outside = (across.abs() >= reach * width) | (down.abs() >= reach * height)
+        return frames * outside[:, None, None].to(frames.dtype)
 
     def _moved(self, images: Tensor, draws: Tensor) -> Tensor:
         """Turn and zoom about the events' own centre, which keeps a small object in view."""

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from snncore import LIF, norms
+from snncore.checks import live_weight
 from snncore.functional import Fired, convolve, fire_and_pool, split_with_moments
 from snncore.norms import Moments
 
@@ -34,7 +35,7 @@ class Firing:
 
     def __init__(self, nodes: Nodes, source: Tensor, steps: int, mix: Tensor, pool: int) -> None:
         self.nodes, self.mix, self.pool = nodes, mix, pool
-        currents = convolve(source, nodes.conv.weight)
+        currents = convolve(source, live_weight(nodes.conv))
         self.leak = torch.stack([neuron.leak(currents) for neuron in nodes.neurons])  # type: ignore[operator]
         self.batches: list[Moments] = []
         if nodes.norm.training:

@@ -53,4 +53,4 @@ def plan_model(framing: Framing, classes: int, settings: Settings) -> ModelConfi
 
 def plan_epochs(samples: int, settings: Settings) -> int:
     """Small sets need more passes than large ones, though fewer steps in all."""
-    return settings.epochs or min(max(round(550 / math.cbrt(samples)), 10), 100)
+    return settings.epochs or min(max(round(4000 / math.sqrt(samples)), 10), 70)

@@ -16,6 +16,7 @@ from morphsnn.model import ModelConfig, MorphSNN
 from morphsnn.progress import track
 from morphsnn.settings import Settings
 from morphsnn.training.optimizer import AdamW, rate_share
+from morphsnn.training.replay import Replayed
 
 # In training mode each time step is normalised by its own statistics, and in evaluation mode all
 # share one running average. A plastic model can come to rely on the difference and then fail in
@@ -43,6 +44,8 @@ class Trainer:
         self.bfloat16 = settings.precision == "bfloat16" or (
             settings.precision == "auto" and has_fast_bfloat16(device)
         )
+        # A recorded step is fixed to the mode that the model was in.
+        self._steps = {training: Replayed(self.step) for training in (True, False)}
         self.best = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
 
     def step(self, frames: Tensor, labels: Tensor) -> Tensor:
@@ -70,6 +73,7 @@ class Trainer:
         progress = (epoch - 1) / epochs
         augment = self._augment.faded(progress)
         self.model.train(progress < NORMS_FIXED_AT)
+        step = self._steps[self.model.training]
         with self._seeded(epoch) as generator:
             batches = torch.tensor(rows)[torch.randperm(len(rows))].split(size)[:steps]
             for index, batch in enumerate(track(batches, f"Epoch {epoch}/{epochs}", steps)):
@@ -77,7 +81,7 @@ class Trainer:
                 self._learning_rate.fill_(share * self._settings.learning_rate)
                 inputs = frames.read(batch.tolist()).to(self._device, non_blocking=True).float()
                 targets = labels[batch].to(self._device, non_blocking=True)
-                total += self.step(augment(inputs, generator), targets)
+                total += step(augment(inputs, generator), targets)
         return float(total) / steps
 
     def keep_as_best(self) -> None:

@@ -1,11 +1,12 @@
 """Compiled loops. This module is imported on first use, because Numba is slow to load."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from snncore.jit import kernel
 
-@numba.njit(cache=True, nogil=True)
+
+@kernel
 def count_events(
     frames: NDArray[np.int32],
     x: NDArray[np.int16],

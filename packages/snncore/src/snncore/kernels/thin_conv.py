@@ -22,7 +22,8 @@ def suits(maps: Tensor, weight: Tensor) -> bool:
     return (
         maps.is_cpu
         and weight.is_cpu
-        and maps.shape[-1] == weight.shape[1] <= MAX_CHANNELS
+        and maps.shape[-1] <= MAX_CHANNELS
+        and weight.shape[1:] == (maps.shape[-1], 3, 3)
         and maps.shape[3] >= MIN_WIDTH
         and not maps.requires_grad
         and fusable(maps)

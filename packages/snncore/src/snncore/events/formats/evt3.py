@@ -1,10 +1,10 @@
 """The compiled decoder of EVT3, whose 16-bit words each set a register or make events."""
 
-import numba
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from snncore.events.formats.kernels import Bools, Int16s, Int64s, Octets
+from snncore.jit import kernel
 
 # A word's top four bits give its kind.
 _ROW, _COLUMN, _VECTOR_BASE, _VECTOR_12, _VECTOR_8, _TIME_LOW, _TIME_HIGH = 0, 2, 3, 4, 5, 6, 8
@@ -26,7 +26,7 @@ def first_state() -> Int64s:
     return np.array([-1, -1, _ALWAYS, -1, -1, -1], np.int64)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def room_for(raw: Octets) -> int:
     """How many events the words hold, and one more for `decode` to scribble on."""
     count = np.uint32(1)
@@ -40,7 +40,7 @@ def room_for(raw: Octets) -> int:
     return int(count)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def decode(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools, state: Int64s) -> int:
     """Fill the columns and return the number of events. `state` goes on to the next block."""
     now, high, high_word = state[0], state[1], state[2]

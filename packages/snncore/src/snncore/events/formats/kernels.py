@@ -3,11 +3,11 @@
 Each fills the columns t, x, y and p from their start, and returns how many events it wrote.
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from snncore.errors import InputError
+from snncore.jit import kernel
 
 Octets = NDArray[np.uint8]
 Int64s = NDArray[np.int64]
@@ -18,16 +18,15 @@ _NO_DVS128 = (
     "holds addresses that no DVS128 gives: if it is not damaged, name its chip in a header line "
     "such as '# AEChip: Davis346'"
 )
-_kernel = numba.njit(cache=True, nogil=True)
 
 
-@_kernel
+@kernel
 def _swapped(word: int) -> int:
     """A big-endian 32-bit word's value."""
     return (word & 0xFF) << 24 | (word & 0xFF00) << 8 | word >> 8 & 0xFF00 | word >> 24 & 0xFF
 
 
-@_kernel
+@kernel
 def five_bytes(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools) -> int:
     for i in range(len(raw) // 5):
         x[i], y[i], p[i] = raw[5 * i], raw[5 * i + 1], raw[5 * i + 2] >> 7
@@ -35,7 +34,7 @@ def five_bytes(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools) -> int:
     return len(raw) // 5
 
 
-@_kernel
+@kernel
 def dat(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools) -> int:
     words = raw.view(np.int64)
     for i in range(len(words)):
@@ -45,7 +44,7 @@ def dat(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools) -> int:
     return len(words)
 
 
-@_kernel
+@kernel
 def dvs128(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools) -> int:
     """AEDAT 2.0."""
     count = 0
@@ -61,7 +60,7 @@ def dvs128(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools) -> int:
     return count
 
 
-@_kernel
+@kernel
 def davis(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools, width: int, height: int) -> int:
     """AEDAT 2.0."""
     count = 0
@@ -73,7 +72,7 @@ def davis(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools, width: int, he
     return count
 
 
-@_kernel
+@kernel
 def aedat3(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools, runs: Int64s) -> int:
     """Each row of `runs` is a packet's first byte, its number of events and its time overflows."""
     count = 0
@@ -86,7 +85,7 @@ def aedat3(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools, runs: Int64s)
     return count
 
 
-@_kernel
+@kernel
 def evt2(raw: Octets, t: Int64s, x: Int16s, y: Int16s, p: Bools, state: Int64s) -> int:
     """`state` carries the upper bits of the time to the next block, and starts as -1."""
     count, high = 0, state[0]

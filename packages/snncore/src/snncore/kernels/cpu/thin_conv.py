@@ -21,6 +21,9 @@ from snncore.kernels.cpu.memory import (
 from snncore.kernels.cpu.threads import thread_count, threaded
 from snncore.kernels.thin_conv import MIN_WIDTH
 
+# Terms that are added in float32 before they join a float64 sum. Bytes squared stay exact.
+FLOAT32_TERMS = 256
+
 Three = tuple[Lanes, Lanes, Lanes]
 
 
@@ -122,25 +125,36 @@ def patch_moments(images: Tensor, sums: Tensor, products: Tensor) -> None:
     _patch_moments(job, (address(sums), address(products)), steps * batch, threads)
 
 
+@inlined
+def _sum_products(images: Images, own: int, other: int) -> tuple[float, float, float, float]:
+    """Over a frame, the sum of the tap at `own`, and of its product with each tap of a line."""
+    rows_at_once = max(1, FLOAT32_TERMS * LANES // images.width)
+    alone_sum = left_sum = middle_sum = right_sum = 0.0
+    for top in range(0, images.height, rows_at_once):
+        alone = left = middle = right = spread(0)
+        for row in range(top, min(top + rows_at_once, images.height)):
+            for column in range(0, images.width, LANES):
+                at, count = row * (images.width + 2) + column, images.width - column
+                value = load(own, at, count)
+                alone += value
+                left = multiply_add(value, load(other, at, count), left)
+                middle = multiply_add(value, load(other, at + 1, count), middle)
+                right = multiply_add(value, load(other, at + 2, count), right)
+        alone_sum, left_sum = alone_sum + total(alone), left_sum + total(left)
+        middle_sum, right_sum = middle_sum + total(middle), right_sum + total(right)
+    return alone_sum, left_sum, middle_sum, right_sum
+
+
 def _measure_patches(images: Images, outputs: tuple[int, int], frame: int, thread: int) -> None:
     sums, products = outputs
-    taps, pitch = images.planes * 9, images.width + 2
+    taps = images.planes * 9
     for tap in range(taps):
         own = moved(_line_start(images, frame, 0, tap // 9, tap % 9 // 3), tap % 3, FLOAT_BYTES)
         # The matrix is symmetric, so the lines up to the tap's own are enough.
         for line in range(tap // 3 + 1):
-            other = _line_start(images, frame, 0, line // 3, line % 3)
-            alone = left = middle = right = spread(0)
-            for row in range(images.height):
-                for column in range(0, images.width, LANES):
-                    at, count = row * pitch + column, images.width - column
-                    value = load(own, at, count)
-                    alone += value
-                    left = multiply_add(value, load(other, at, count), left)
-                    middle = multiply_add(value, load(other, at + 1, count), middle)
-                    right = multiply_add(value, load(other, at + 2, count), right)
-            store_double(sums, frame * taps + tap, total(alone))
-            for offset, product in enumerate((total(left), total(middle), total(right))):
+            found = _sum_products(images, own, _line_start(images, frame, 0, line // 3, line % 3))
+            store_double(sums, frame * taps + tap, found[0])
+            for offset, product in enumerate(found[1:]):
                 store_double(products, (frame * taps + tap) * taps + line * 3 + offset, product)
                 store_double(products, (frame * taps + line * 3 + offset) * taps + tap, product)
 

@@ -11,7 +11,7 @@ import numba
 import torch
 from numba.extending import register_jitable
 
-from snncore import arithmetic
+from snncore import arithmetic, jit
 
 # Below this many elements for each, another thread costs more than it saves.
 MIN_ELEMENTS_PER_THREAD = 1 << 15
@@ -68,7 +68,7 @@ def threaded(task: Callable[[Any, Any, int, int], None]) -> Callable[[Any, Any, 
                     task(job, extra, index, thread)
 
     launch.__qualname__ = task.__name__  # Gives each kernel cache files of its own.
-    compiled = numba.njit(parallel=True, nogil=True, cache=True, error_model="numpy")(launch)
+    compiled = jit.kernel(launch, parallel=True, error_model="numpy")
 
     def run(job: Any, extra: Any, tasks: int, threads: int) -> None:
         if threads == 1:
