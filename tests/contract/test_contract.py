@@ -136,8 +136,8 @@ def test_autocast(module, frames, device):
         assert tensor.grad.isfinite().all()
 
 
-# The compiler of torch 2.11 sets off that version's own deprecation warnings.
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+# The compiler sets off torch 2.11's own deprecation warnings, and on a GPU gives advice.
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:TensorFloat32")
 @pytest.mark.parametrize("case", SMALL_CASES.values(), ids=SMALL_CASES)
 def test_compile_as_one_graph(case, module, frames, device):
     """Inductor takes a minute for each model, so one model and the small modules go through it."""
