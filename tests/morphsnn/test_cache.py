@@ -71,6 +71,15 @@ def test_a_changed_file_of_the_same_size_is_noticed(folder, sweep, write):
     assert_current(folder)
 
 
+def test_an_empty_labelled_span_is_found_though_the_recording_is_unchanged(folder):
+    labels, header = folder / "right/1_labels.csv", "class,startTime_usec,endTime_usec\n"
+    labels.write_text(header + "right,0,50000\n")
+    cached(folder)
+    labels.write_text(header + "right,60000,70000\n")
+    with pytest.raises(InputError, match=r"no events from 60000 to 70000 µs.*1_labels\.csv"):
+        cache.cached_survey(find_samples(folder), folder.parent / "cache")
+
+
 def test_a_full_disk_is_refused_before_framing(folder, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(InputError, match="no room"):

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import morphsnn
-from morphsnn.classifier import FORMAT
+from morphsnn.run_folder import MODEL_FORMAT
 from snncore.errors import InputError
 from snncore.events import Events
 
@@ -54,6 +54,24 @@ def test_saving_keeps_everything_and_replaces_nothing_unasked(classifier, tmp_pa
     classifier.save(tmp_path / name, overwrite=True)
 
 
+def test_another_model_takes_the_place_of_a_whole_run(classifier, trained, tmp_path):
+    run = shutil.copytree(trained, tmp_path / "run")
+    imported = morphsnn.Classifier(classifier.model, classifier.classes, classifier.framing)
+    classifier.save(run, overwrite=True)
+    imported.save(run / "other.safetensors")
+    assert len(list(run.glob("*.json"))) == 2
+    imported.save(run, overwrite=True)
+    assert {path.name for path in run.glob("[!.]*")} == {"model.safetensors", "other.safetensors"}
+
+
+def test_an_unfinished_run_is_not_replaced_unasked(classifier, tmp_path):
+    (tmp_path / "checkpoint.safetensors").touch()
+    with pytest.raises(InputError, match=r"checkpoint\.safetensors: already exists"):
+        classifier.save(tmp_path)
+    classifier.save(tmp_path, overwrite=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["model.safetensors"]
+
+
 @pytest.mark.parametrize("classes", [["a", "b"], ["a", "b", "b"]])
 def test_each_output_needs_its_own_name(classifier, classes):
     with pytest.raises(InputError, match="3 outputs"):
@@ -61,9 +79,9 @@ def test_each_output_needs_its_own_name(classifier, classes):
 
 
 def test_weights_that_do_not_match_their_settings_are_refused(trained, tmp_path):
-    saved = FORMAT.read(trained / "model.safetensors")
+    saved = MODEL_FORMAT.read(trained / "model.safetensors")
     saved.tensors.popitem()
-    FORMAT.write(tmp_path / "model.safetensors", saved.tensors, saved.metadata)
+    MODEL_FORMAT.write(tmp_path / "model.safetensors", saved.tensors, saved.metadata)
     with pytest.raises(InputError, match="do not make a classifier"):
         morphsnn.load(tmp_path)
 

@@ -18,6 +18,7 @@ def test_train_takes_a_file_and_flags_and_keeps_its_streams_apart(cli, sweeps, t
     assert status == 0
     assert len(json.loads(out)["history"]) == 2
     assert "Epoch 2/2" in err
+    assert "Classes: down, left, right" in err
     config = morphsnn.load(tmp_path / "run").model.config
     assert (config.stem_width, config.plastic) == (8, False)
     assert "Test accuracy" in cli(*command, "--epochs", 2, "--no-plastic")[1]

@@ -43,9 +43,18 @@ def test_classes_are_matched_by_name_not_by_position(trained, sweeps, tmp_path):
         morphsnn.evaluate(trained, tmp_path)
 
 
-def test_recordings_that_were_trained_on_are_counted(trained, sweeps, capsys):
-    morphsnn.evaluate(trained, sweeps / "train")
+@pytest.mark.parametrize("name", ["", "model.safetensors"])
+def test_recordings_that_were_trained_on_are_counted(trained, sweeps, capsys, name):
+    morphsnn.evaluate(trained / name, sweeps / "train")
     assert "54 of these 60 samples were trained on" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("fields", ["", ', "samples": 3', ', "samples": [{}]'])
+def test_a_damaged_split_is_named(trained, sweeps, tmp_path, fields):
+    run = shutil.copytree(trained, tmp_path / "run")
+    (run / "split.json").write_text(f'{{"version": 1{fields}}}')
+    with pytest.raises(InputError, match=r"split\.json: is damaged"):
+        morphsnn.evaluate(run, sweeps)
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,27 @@ def test_another_sensor_is_scaled_to_fit_with_its_counts_and_proportions(size):
     np.testing.assert_array_equal(frame, np.repeat([[1] * 8, [0] * 8], 4, axis=0))
 
 
+def test_a_small_sensor_keeps_its_detail_in_a_downsampled_framing():
+    framing = Framing(346, 260, bins=1, downsample=5)
+    events = every_pixel(34, 34)
+    frame = framing.frames(events[events.x % 2 == 0])[0, 1]
+    edges = np.arange(35) * 260 / 34
+    lit = np.interp(np.arange(71) * 5, edges, np.r_[0, np.cumsum(np.tile([260 / 34, 0], 17))])
+    np.testing.assert_allclose(frame, np.tile(5 * np.diff(lit), (52, 1)), atol=1e-4)
+
+
+@given(sides, sides, st.integers(1, 4), st.integers(1, 300), st.integers(1, 300), st.data())
+def test_every_event_of_another_sensor_adds_its_pixels_area(
+    width, height, downsample, other_width, other_height, data
+):
+    x, y = (data.draw(st.integers(0, side - 1)) for side in (other_width, other_height))
+    event = Events([0], [x], [y], [True], other_width, other_height)
+    frame = Framing(width, height, 1, downsample=downsample).frames(event)[0, 1]
+    scale = min(width / other_width, height / other_height)
+    assert frame.sum() == pytest.approx(scale**2, rel=1e-5)
+    assert frame[int((y + 0.5) * scale / downsample), int((x + 0.5) * scale / downsample)] > 0
+
+
 def test_a_recording_of_unstated_size_keeps_its_pixels():
     framing = Framing(8, 8, bins=1)
     frame = framing.frames(framing.on_sensor(every_pixel(3, 2)))[0, 1]

@@ -3,7 +3,6 @@ import unicodedata
 import pytest
 
 from morphsnn.data.layout import find_samples
-from morphsnn.data.names import part_named, subject_named
 from snncore.errors import InputError
 
 
@@ -53,6 +52,20 @@ def test_text_recordings_are_kept_and_their_readme_is_not(tmp_path):
     assert list(found(tmp_path)) == ["a/1.txt", "b/note_1.csv"]
 
 
+def test_sidecars_may_outnumber_the_recordings(tmp_path, fill):
+    fill(tmp_path, ["a/1.bin", "b/1.bin"])
+    for name in ("a/1_imu.csv", "a/1_pose.csv", "b/1_imu.csv", "b/1_pose.csv"):
+        (tmp_path / name).write_text("time,roll\n0.1,0.25\n")
+    assert list(found(tmp_path)) == ["a/1.bin", "b/1.bin"]
+
+
+def test_a_damaged_text_recording_is_not_taken_for_a_sidecar(tmp_path, fill):
+    fill(tmp_path, ["a/1.bin"])
+    for name, row in (("2", "1,2,3,1"), ("3", "1,2,3,0"), ("4", "1,2")):
+        (tmp_path / f"a/{name}.csv").write_text(f"t,x,y,p\n{row}\n")
+    assert "a/4.csv" in found(tmp_path)
+
+
 def test_links_are_followed_but_not_in_circles(tmp_path, fill):
     fill(tmp_path, ["data/a/1.bin", "elsewhere/1.bin"])
     try:
@@ -77,10 +90,10 @@ def test_long_recordings_are_cut_by_their_labels_files(tmp_path, fill):
     (tmp_path / "trials_to_test.txt").write_text("user24_led.bin\n")
     (tmp_path / "gesture_mapping.csv").write_text("action,label\nhand_clapping,1\n")
     assert [(s.subject, s.part, s.label, s.span_us) for s in find_samples(tmp_path)] == [
-        ("user1", None, "1", (0, 20000)),
-        ("user1", None, "11", (30000, 50000)),
-        ("user24", "test", "1", (0, 20000)),
-        ("user24", "test", "11", (30000, 50000)),
+        ("subject1", None, "1", (0, 20000)),
+        ("subject1", None, "11", (30000, 50000)),
+        ("subject24", "test", "1", (0, 20000)),
+        ("subject24", "test", "11", (30000, 50000)),
     ]
 
 
@@ -96,40 +109,6 @@ def test_long_recordings_are_cut_by_their_labels_files(tmp_path, fill):
 def test_unusable_layouts_are_explained(tmp_path, fill, names, message):
     with pytest.raises(InputError, match=message):
         find_samples(fill(tmp_path, names))
-
-
-@pytest.mark.parametrize(
-    ("name", "part"),
-    [
-        ("TRAIN", "train"),
-        ("ibmGestureTest", "test"),
-        ("trainset", "train"),
-        ("validation set", "validation"),
-        ("contest", None),
-        ("trainers", None),
-        ("train_test", None),
-    ],
-)
-def test_part_names(name, part):
-    assert part_named(name) == part
-
-
-@pytest.mark.parametrize(
-    ("name", "subject"),
-    [
-        ("user01_fluorescent_3.aedat", "user1"),
-        ("wave_User-1.npz", "user1"),
-        ("Subject 12/clip.bin", "subject12"),
-        ("S03_take2.bin", "s3"),
-        ("s2_user07.bin", "user7"),
-        ("obj_004581_td.dat", None),
-        ("00002.bin", None),
-        ("class01.bin", None),
-        ("clip7.bin", None),
-    ],
-)
-def test_subject_names(name, subject):
-    assert subject_named(name) == subject
 
 
 def test_a_class_folder_is_not_a_subject(tmp_path, fill):

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 import morphsnn
-from morphsnn.classifier import FORMAT
-from morphsnn.run_folder import read_json
+from morphsnn.json_files import read_json
+from morphsnn.run_folder import MODEL_FORMAT
 from snncore.errors import InputError
 from snncore.saved import SavedFormat
 
 FIXTURES = Path(__file__).parent / "fixtures"
-RUNS = [FIXTURES / f"run-v{version}" for version in range(1, FORMAT.version + 1)]
+RUNS = [FIXTURES / f"run-v{version}" for version in range(1, MODEL_FORMAT.version + 1)]
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
@@ -26,8 +26,8 @@ def test_a_saved_run_gives_the_answers_that_it_gave_when_it_was_made(run):
         assert prediction.label == answer["label"]
         # Rounding differs between processors, and may move a spike.
         assert prediction.probabilities == pytest.approx(answer["probabilities"], abs=0.01)
-    assert morphsnn.Report.from_dict(read_json(run / "report.json")).validation.accuracy == 1
-    assert {row["part"] for row in read_json(run / "split.json")["samples"]} == {
+    assert morphsnn.Report.from_dict(read_json(run / "report.json", dict)).validation.accuracy == 1
+    assert {row["part"] for row in read_json(run / "split.json", dict)["samples"]} == {
         "train",
         "validation",
     }
@@ -35,11 +35,11 @@ def test_a_saved_run_gives_the_answers_that_it_gave_when_it_was_made(run):
 
 def test_newer_files_are_refused(tmp_path):
     run = shutil.copytree(RUNS[-1], tmp_path / "run")
-    saved = FORMAT.read(run / "model.safetensors")
-    newer = SavedFormat(FORMAT.kind, FORMAT.version + 1)
+    saved = MODEL_FORMAT.read(run / "model.safetensors")
+    newer = SavedFormat(MODEL_FORMAT.kind, MODEL_FORMAT.version + 1)
     newer.write(run / "model.safetensors", saved.tensors, saved.metadata)
     with pytest.raises(InputError, match="upgrade"):
         morphsnn.load(run)
     (run / "report.json").write_text('{"version": 99}')
     with pytest.raises(InputError, match="newer release"):
-        read_json(run / "report.json")
+        read_json(run / "report.json", dict)

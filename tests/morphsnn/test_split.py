@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
@@ -58,6 +59,30 @@ def test_copies_of_a_file_stay_together():
     names = [f"{copy}{index}" for index in range(40) for copy in ("", "copy of ")]
     parts = split([sample(name, "a") for name in names], share=0.5)
     assert all(parts[str(index)] == parts[f"copy of {index}"] for index in range(40))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_subjects_who_share_a_file_stay_together(seed):
+    clips = [sample(f"{who}{label}", label, who) for who in "vwxyz" for label in "ab"]
+    copies = [sample("copy of va", "a", "w"), sample("copy of wb", "b", "x")]
+    parts = split([*clips, *copies, sample("copy of ya", "a")], 0.4, seed)
+    assert len({parts[name] for name in ("va", "wa", "xa", "copy of va", "copy of wb")}) == 1
+    assert parts["ya"] == parts["copy of ya"]
+
+
+def test_a_split_by_recording_is_announced(capsys):
+    clips = [sample(str(index), "a") for index in range(4)]
+    split(clips)
+    assert "Splitting by recording, as no subjects are named" in capsys.readouterr().err
+    split([*clips, sample("4", "a", "ana")])
+    assert "Splitting by recording where none is named: 0, 1, 2" in capsys.readouterr().err
+
+
+def test_an_unclear_subject_matters_only_to_a_split_that_must_be_made():
+    clips = [replace(sample(f"S1_P{n}", "a"), subject_is_unclear=True) for n in (2, 3)]
+    with pytest.raises(InputError, match="S1_P2: cannot tell whether S or P"):
+        split(clips)
+    assert split([*clips, sample("held", "a", part="validation")])["S1_P2"] == "train"
 
 
 def test_given_parts_are_kept_and_their_overlaps_reported(capsys):

@@ -14,13 +14,9 @@ from morphsnn.devices import choose_device
 from morphsnn.framing import Framing
 from morphsnn.model import ModelConfig, MorphSNN
 from morphsnn.progress import say
+from morphsnn.run_folder import MODEL_FILE, MODEL_FORMAT, RunFolder
 from snncore.errors import InputError
 from snncore.events import Events
-from snncore.saved import SavedFormat
-
-FORMAT = SavedFormat("morphsnn classifier", version=1)
-MODEL_FILE = "model.safetensors"
-CHECKPOINT_FILE = "checkpoint.safetensors"
 
 AnyPath = str | os.PathLike[str]
 
@@ -86,12 +82,20 @@ class Classifier:
         return Prediction(self.classes[best], float(shares[best]), probabilities)
 
     def save(self, run: AnyPath, *, overwrite: bool = False) -> Path:
-        """Save into the folder `run`, or as `run` if it ends in .safetensors. Returns the file."""
-        path = _model_file(Path(run))
-        if path.exists() and not overwrite:
+        """Save into the folder `run`, or as `run` if it ends in .safetensors. Returns the file.
+
+        Replacing another run's model removes that run's report, split and checkpoint too.
+        """
+        path = model_file(Path(run))
+        folder = RunFolder(path.parent)
+        marks = [path, folder.checkpoint] if path == folder.model else [path]
+        taken = [mark for mark in marks if mark.exists()]
+        if taken and not overwrite:
             raise InputError(
-                f"{path}: already exists; save somewhere else, or replace it with --overwrite"
+                f"{taken[0]}: already exists; save somewhere else, or replace it with --overwrite"
             )
+        replaces_run = taken and path == folder.model and not folder.holds(self.trained_with)
+        outdated = [folder.report, folder.split, folder.checkpoint] if replaces_run else []
         path.parent.mkdir(parents=True, exist_ok=True)
         metadata = {
             "model": asdict(self.model.config),
@@ -99,16 +103,18 @@ class Classifier:
             "framing": asdict(self.framing),
             "trained_with": self.trained_with,
         }
-        FORMAT.write(path, self.model.state_dict(), metadata)
+        MODEL_FORMAT.write(path, self.model.state_dict(), metadata)
+        for other in outdated:
+            other.unlink(missing_ok=True)
         return path
 
 
 def load(run: AnyPath, device: str = "cpu") -> Classifier:
     """Open the classifier in a run's folder, or its model file under any name."""
-    path = _model_file(Path(run))
-    if not path.exists() and path.with_name(CHECKPOINT_FILE).exists():
+    path = model_file(Path(run))
+    if not path.exists() and RunFolder(path.parent).checkpoint.exists():
         raise InputError(f"{run}: training has not finished; repeat its command to resume it")
-    saved = FORMAT.read(path)
+    saved = MODEL_FORMAT.read(path)
     try:
         with torch.random.fork_rng(devices=[]):  # Opening a file should draw no random numbers.
             model = MorphSNN(ModelConfig.from_dict(saved.metadata["model"]))
@@ -125,6 +131,6 @@ def load(run: AnyPath, device: str = "cpu") -> Classifier:
     return classifier
 
 
-def _model_file(run: Path) -> Path:
+def model_file(run: Path) -> Path:
     is_file = run.is_file() or (run.suffix.lower() == ".safetensors" and not run.is_dir())
     return run if is_file else run / MODEL_FILE

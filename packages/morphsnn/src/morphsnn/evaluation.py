@@ -10,14 +10,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from morphsnn.classifier import AnyPath, Classifier, load
+from morphsnn.classifier import AnyPath, Classifier, load, model_file
 from morphsnn.data.gestures import with_gesture_names
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_samples
 from morphsnn.data.samples import Sample, read_samples
 from morphsnn.data.survey import file_digest
+from morphsnn.json_files import read_json
 from morphsnn.progress import say, some_of, track
-from morphsnn.run_folder import RunFolder, read_json
+from morphsnn.run_folder import RunFolder
 from morphsnn.scores import Evaluation
 
 BATCH_VALUES = 1 << 21
@@ -42,8 +43,10 @@ def evaluate(
     if part != "all":
         samples = [sample for sample in samples if sample.part == part]
         say(f"Using the {part} part of {data}")
-    if not isinstance(run, Classifier) and classifier.trained_with:
-        _report_trained_on(samples, RunFolder(Path(run)).split)
+    if not isinstance(run, Classifier):
+        folder = RunFolder(model_file(Path(run)).parent)
+        if folder.split.is_file() and folder.holds(classifier.trained_with):
+            _report_trained_on(samples, read_json(folder.split, _trained_digests))
     return judge(classifier, samples, part)
 
 
@@ -73,10 +76,11 @@ def batch_size_for(classifier: Classifier) -> int:
     return min(64, max(1, BATCH_VALUES // math.prod(classifier.framing.shape)))
 
 
-def _report_trained_on(samples: Sequence[Sample], split: Path) -> None:
-    if not split.is_file():
-        return
-    trained = {row["digest"] for row in read_json(split)["samples"] if row["part"] == "train"}
+def _trained_digests(split: dict[str, Any]) -> set[str]:
+    return {row["digest"] for row in split["samples"] if row["part"] == "train"}
+
+
+def _report_trained_on(samples: Sequence[Sample], trained: set[str]) -> None:
     seen = {path for path in {sample.path for sample in samples} if file_digest(path) in trained}
     if count := sum(sample.path in seen for sample in samples):
         say(

@@ -1,6 +1,7 @@
 """How a recording becomes the frames that a network sees."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal
 
 import numpy as np
@@ -61,9 +62,11 @@ class Framing:
 
     def frames(self, events: Events) -> NDArray[np.floating[Any]]:
         """Frames of `shape`. Another sensor's picture is scaled to fit, keeping its proportions."""
-        counts = to_frames(events, bins=self.bins, by=self.by, downsample=self.downsample)
-        if not self.fits(events):
-            counts = _rescaled(counts, self._cells(self.height), self._cells(self.width))
+        counts: NDArray[Any]
+        if self.fits(events):
+            counts = to_frames(events, bins=self.bins, by=self.by, downsample=self.downsample)
+        else:
+            counts = self._rescaled(events)
         frames = np.zeros(self.shape, np.float32)
         frames[..., : counts.shape[2], : counts.shape[3]] = counts
         return (np.log1p(frames) if self.counts == "log" else frames).astype(self.dtype, copy=False)
@@ -71,12 +74,20 @@ class Framing:
     def _cells(self, pixels: int) -> int:
         return -(-pixels // self.downsample)
 
+    def _rescaled(self, events: Events) -> NDArray[np.float64]:
+        """Share each pixel's count among the cells that it covers, by area.
 
-def _rescaled(counts: NDArray[Any], height: int, width: int) -> NDArray[Any]:
-    """Take nearest pixels: sums or means would give counts unlike those seen in training."""
-    scale = min(height / counts.shape[2], width / counts.shape[3])
-    for axis in (2, 3):
-        old = counts.shape[axis]
-        new = max(1, round(old * scale))
-        counts = counts.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
-    return counts
+        A pixel fires as often for the same scene whatever its size, so it is the count per pixel
+        that is kept. Keeping the total would give counts unlike those seen in training.
+        """
+        scale = min(Fraction(self.width, events.width), Fraction(self.height, events.height))
+        rows = self._overlaps(self.height, events.height, scale)
+        columns = self._overlaps(self.width, events.width, scale)
+        frames = to_frames(events, bins=self.bins, by=self.by)
+        return np.stack([rows @ frame @ columns.T for frame in frames])
+
+    def _overlaps(self, own_side: int, other_side: int, scale: Fraction) -> NDArray[np.float64]:
+        """[cells, other_side]: how much of each scaled pixel lies in each cell, in own pixels."""
+        pixels = np.arange(other_side + 1) * scale.numerator / scale.denominator
+        cells = np.arange(self._cells(own_side) + 1) * self.downsample
+        return np.diff(pixels.clip(cells[:-1, None], cells[1:, None]))

@@ -1,23 +1,22 @@
 """The files of a training run, and the rule that one run never replaces another's."""
 
-import json
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import filelock
+from torch import Tensor
 
-from morphsnn import classifier
 from morphsnn.settings import Settings
 from snncore.errors import InputError
-from snncore.files import written_whole
 from snncore.saved import SavedFormat
 
+MODEL_FILE = "model.safetensors"
+MODEL_FORMAT = SavedFormat("morphsnn classifier", version=1)
 CHECKPOINT_FORMAT = SavedFormat("morphsnn checkpoint", version=1)
-JSON_VERSION = 1
 ELSEWHERE = "choose another --out, or replace it with --overwrite"
 
 
@@ -29,11 +28,11 @@ class RunFolder:
 
     @property
     def model(self) -> Path:
-        return self.path / classifier.MODEL_FILE
+        return self.path / MODEL_FILE
 
     @property
     def checkpoint(self) -> Path:
-        return self.path / classifier.CHECKPOINT_FILE
+        return self.path / "checkpoint.safetensors"
 
     @property
     def split(self) -> Path:
@@ -73,14 +72,7 @@ class RunFolder:
 
     def require_own(self, trained_with: Mapping[str, Any]) -> None:
         """Refuse a folder that holds anything but this same run, finished or not."""
-        found = [
-            saved_format.read(path).metadata.get("trained_with")
-            for saved_format, path in (
-                (classifier.FORMAT, self.model),
-                (CHECKPOINT_FORMAT, self.checkpoint),
-            )
-            if path.exists()
-        ]
+        found = self._origins()
         taken = [path.name for path in self.outputs if path.exists()]
         if taken and not (found and all(found)):
             raise InputError(f"{self.path}: already holds a {taken[0]}; {ELSEWHERE}")
@@ -88,9 +80,37 @@ class RunFolder:
             if change := _change(earlier, trained_with):
                 raise InputError(f"{self.path}: holds a run {change}; {ELSEWHERE}")
 
+    def holds(self, trained_with: Mapping[str, Any] | None) -> bool:
+        """Whether the model or checkpoint here came of the same settings and data."""
+        try:
+            found = self._origins()
+        except InputError:
+            return False
+        return bool(found) and all(
+            earlier and trained_with and not _change(earlier, trained_with) for earlier in found
+        )
+
+    def can_resume(self, trained_with: Mapping[str, Any], weights: Mapping[str, Tensor]) -> bool:
+        """Whether this same run is unfinished here, in a network with weights of these shapes."""
+        if not (self.checkpoint.exists() and self.holds(trained_with)):
+            return False
+        saved = CHECKPOINT_FORMAT.read(self.checkpoint).tensors
+        shapes = {name: each.shape for name, each in saved.items() if name.startswith("model.")}
+        return shapes == {f"model.{name}": each.shape for name, each in weights.items()}
+
     def clear(self) -> None:
         for path in self.outputs:
             path.unlink(missing_ok=True)
+
+    def _origins(self) -> list[Any]:
+        return [
+            saved_format.read(path).metadata.get("trained_with")
+            for saved_format, path in (
+                (MODEL_FORMAT, self.model),
+                (CHECKPOINT_FORMAT, self.checkpoint),
+            )
+            if path.exists()
+        ]
 
     def _remove_half_written(self) -> None:
         for path in self.outputs:
@@ -107,17 +127,5 @@ def _change(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
         if was != value:
             was, value = ("automatic" if each is None else each for each in (was, value))
             return f"whose {key} is {was}, not {value}"
-    return "made from other recordings" if earlier["data"] != now["data"] else None
-
-
-def write_json(path: Path, fields: Mapping[str, Any]) -> None:
-    with written_whole(path) as scratch:
-        scratch.write_text(json.dumps({"version": JSON_VERSION, **fields}, indent=1), "ascii")
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    with suppress(ValueError, KeyError, TypeError):
-        fields: dict[str, Any] = json.loads(path.read_bytes())
-        if fields["version"] <= JSON_VERSION:
-            return fields
-    raise InputError(f"{path}: is damaged, or from a newer release; restore it, or upgrade")
+    other_data = "data" in now and earlier["data"] != now["data"]
+    return "made from other recordings" if other_data else None

@@ -6,7 +6,7 @@ Other settings or changed files lead to another name, so nothing stale is ever s
 import json
 import math
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -23,7 +23,7 @@ from snncore.errors import InputError
 from snncore.files import written_whole
 
 # Raise it when a reader or the framing starts to give other results for the same file.
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,14 @@ class FrameFile:
         return torch.from_numpy(batch)
 
 
-def cached_survey(samples: Iterable[Sample], folder: Path) -> Survey:
+def cached_survey(samples: Sequence[Sample], folder: Path) -> Survey:
     paths = list(dict.fromkeys(sample.path for sample in samples))
-    path = folder / f"{digest([VERSION, *map(_stamp, paths)])}.survey"
+    spans = [sample.span_us for sample in samples]
+    path = folder / f"{digest([VERSION, spans, *map(_stamp, paths)])}.survey"
     with suppress(FileNotFoundError, ValueError, TypeError):
         rows = json.loads(path.read_bytes())
         return dict(zip(paths, (FileFacts(*row) for row in rows), strict=True))
-    facts = survey_files(paths)
+    facts = survey_files(samples)
     folder.mkdir(parents=True, exist_ok=True)
     with written_whole(path) as scratch:
         scratch.write_bytes(json.dumps(facts).encode())

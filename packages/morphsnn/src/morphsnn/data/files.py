@@ -38,6 +38,11 @@ def find_recordings(folder: Path, manifest: Path | None = None) -> list[Path]:
     return _without_stray_text(paths)
 
 
+def file_named(folder: Path, name: str) -> Path | None:
+    """The file in `folder` with this lower-case name, in any case."""
+    return min((path for path in folder.glob("*.*") if path.name.lower() == name), default=None)
+
+
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     real = folder.resolve()
     if real in above:  # A link back to a parent.
@@ -62,9 +67,12 @@ def _is_paperwork(path: Path, manifest: Path | None) -> bool:
 def _without_stray_text(paths: list[Path]) -> list[Path]:
     """Among binary recordings, text without events is a stray. Among text ones it is an error."""
     text = [path for path in paths if path.suffix.lower() in TEXT_SUFFIXES]
-    if 2 * len(text) > len(paths):
+    binary_count = len(paths) - len(text)
+    if not binary_count:
         return paths
     strays = {path for path in text if not _holds_events(path)}
+    if len(text) - len(strays) > binary_count:
+        return paths
     if strays:
         say(f"Skipping text files that hold no events: {some_of(sorted(strays))}")
     return [path for path in paths if path not in strays]

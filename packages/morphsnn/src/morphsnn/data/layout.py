@@ -1,13 +1,17 @@
 """Reading labels, parts and subjects from the way that a data folder is laid out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from morphsnn.data.files import find_recordings
-from morphsnn.data.manifest import Entry, find_manifest, read_manifest
-from morphsnn.data.names import PART_WORDS, composed, part_named, subject_named
-from morphsnn.data.samples import Part, Sample
+from morphsnn.data.class_folders import pass_class_folders
+from morphsnn.data.files import file_named, find_recordings
+from morphsnn.data.manifest import Entry, read_manifest
+from morphsnn.data.names import composed, subjects_named
+from morphsnn.data.part_folders import pass_parts_within_classes
+from morphsnn.data.routes import Route
+from morphsnn.data.samples import Sample
+from morphsnn.data.trials import listed_for_testing
 from morphsnn.progress import say, some_of
 from snncore.errors import InputError
 from snncore.events import labelled_spans
@@ -15,19 +19,21 @@ from snncore.events import labelled_spans
 
 def find_samples(folder: Path, manifest: Path | None = None) -> list[Sample]:
     """The labelled samples in `folder`, in order of name. docs/training.md lists the layouts."""
-    manifest = manifest or find_manifest(folder)
+    manifest = manifest or file_named(folder, "manifest.csv")
     paths = {
         composed(path.relative_to(folder).as_posix()): path
         for path in find_recordings(folder, manifest)
     }
     entries = read_manifest(manifest, folder, list(paths)) if manifest else {}
-    test_trials = _test_trials(folder)
+    without_part = [path for name, path in paths.items() if not entries.get(name, Entry()).part]
+    tested = listed_for_testing(folder, without_part)
     samples = []
     for name in sorted(paths):
-        entry = entries.get(name) or Entry(part="test" if name in test_trials else None)
-        samples += _cut(Sample(paths[name], name, entry.label, entry.part, entry.subject))
+        entry = entries.get(name, Entry())
+        part = "test" if paths[name] in tested else entry.part
+        samples += _cut(Sample(paths[name], name, entry.label, part, entry.subject))
 
-    samples = list(_placed(samples, _part_folders(folder, samples)))
+    samples = _placed(folder, samples)
     labelled = [sample for sample in samples if sample.label]
     if not labelled:
         raise InputError(
@@ -51,52 +57,21 @@ def _cut(sample: Sample) -> list[Sample]:
     ]
 
 
-def _test_trials(folder: Path) -> set[str]:
-    """DVS-Gesture keeps all recordings in one folder, and lists those for testing in a file."""
-    listing = folder / "trials_to_test.txt"
-    return set(listing.read_text("utf-8-sig", "replace").split()) if listing.is_file() else set()
-
-
-def _part_folders(folder: Path, samples: Sequence[Sample]) -> dict[PurePosixPath, Part]:
-    """The train, validation and test folders, which may lie inside the folder of an archive."""
-    paths = [(PurePosixPath(sample.name).parts, sample) for sample in samples]
-    root = PurePosixPath()
-    while True:
-        paths = [(steps, sample) for steps, sample in paths if len(steps) > 1]
-        children = {steps[0] for steps, _ in paths}
-        named = {child: part for child in children if (part := part_named(child))}
-        if named or len(children) != 1:
-            break
-        root /= children.pop()
-        paths = [(steps[1:], sample) for steps, sample in paths]
-
-    with_classes = {steps[0] for steps, sample in paths if len(steps) > 2 or sample.label}
-    if root.parts and not with_classes:  # A single class, as in cars/test/0001.dat.
-        return {}
-    if len(set(named.values())) < 2:
-        # "train" may be a class, beside "car" and "bus". Then its recordings lie directly in it.
-        named = {child: part for child, part in named.items() if child in with_classes}
-        if named and (others := sorted(children - named.keys())):
-            raise InputError(
-                f"{folder / root}: cannot tell whether {some_of(sorted(named))} is a class or a "
-                f"part of the data, beside {some_of(others)}; rename it, or move the others out"
-            )
-    return {root / child: part for child, part in named.items()}
-
-
-def _placed(samples: Sequence[Sample], parts: dict[PurePosixPath, Part]) -> Iterator[Sample]:
+def _placed(folder: Path, samples: Sequence[Sample]) -> list[Sample]:
     """Fill in from each path what no manifest or labels file gave. No class leaves no label."""
-    for sample in samples:
-        path, part = PurePosixPath(sample.name), None
-        if parts:
-            home = next((parent for parent in path.parents if parent in parts), None)
-            if home is None:
-                yield sample if sample.part else replace(sample, label="")
-                continue
-            path, part = path.relative_to(home), parts[home]
-        label, steps = sample.label, path.parts
-        if not label and len(steps) > 1:
-            label, steps = steps[0], steps[1:]
-            part = part or PART_WORDS.get(steps[0].lower())  # As in cars/test/0001.dat.
-        subject = sample.subject or subject_named("/".join(steps))
-        yield replace(sample, label=label, part=sample.part or part, subject=subject)
+    routes = [Route(each, folder, tuple(each.name.split("/")[:-1]), each.label) for each in samples]
+    undecided = [route for route in routes if not (route.label and route.sample.part)]
+    pass_class_folders(undecided)
+    pass_parts_within_classes(undecided)
+    return [_arrived(route) for route in routes]
+
+
+def _arrived(route: Route) -> Sample:
+    sample = replace(route.sample, label=route.label, part=route.sample.part or route.part)
+    if sample.subject:
+        return sample
+    folders = [*route.sources, *(name for name in route.ahead if name != route.label)]
+    subjects = subjects_named("/".join([*folders, sample.path.name]))
+    if len(subjects) > 1:
+        return replace(sample, subject_is_unclear=True)
+    return replace(sample, subject=min(subjects, default=None))

@@ -32,12 +32,6 @@ class Entry:
     subject: str | None = None
 
 
-def find_manifest(folder: Path) -> Path | None:
-    return min(
-        (path for path in folder.glob("*.*") if path.name.lower() == "manifest.csv"), default=None
-    )
-
-
 def read_manifest(manifest: Path, folder: Path, names: Sequence[str]) -> dict[str, Entry]:
     """The entry of each listed recording, by its name in `names`."""
     by_ending = defaultdict(list)

@@ -21,6 +21,7 @@ class Sample:
         name: The file's path within the data folder, with forward slashes.
         part: None until the folders, a manifest or the split decide it.
         span_us: The start and end within the file, or None for all of it.
+        subject_is_unclear: Whether the name could mean either of two subjects.
     """
 
     path: Path
@@ -29,6 +30,7 @@ class Sample:
     part: Part | None = None
     subject: str | None = None
     span_us: tuple[int, int] | None = None
+    subject_is_unclear: bool = False
 
 
 def read_samples(samples: Sequence[Sample], framing: Framing) -> Iterator[Events]:
@@ -36,11 +38,20 @@ def read_samples(samples: Sequence[Sample], framing: Framing) -> Iterator[Events
     for path, neighbours in groupby(samples, lambda sample: sample.path):
         events = read_recording(path, framing)
         for sample in neighbours:
-            if sample.span_us is None:
-                yield require_events(events, path)
-            else:
-                start, end = sample.span_us
-                yield require_events(events.between(start, end), f"{path}, {start} to {end} µs")
+            yield events_of(sample, events)
+
+
+def events_of(sample: Sample, recording: Events) -> Events:
+    """The sample's share of its file's events, which may not be empty."""
+    if sample.span_us is None:
+        return require_events(recording, sample.path)
+    start, end = sample.span_us
+    if not len(events := recording.between(start, end)):
+        raise InputError(
+            f"{sample.path}: holds no events from {start} to {end} µs; "
+            f"correct or remove that row of {sample.path.stem}_labels.csv"
+        )
+    return events
 
 
 def read_recording(path: Path, framing: Framing) -> Events:

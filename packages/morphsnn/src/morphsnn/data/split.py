@@ -25,36 +25,65 @@ def with_validation(
 
 
 def _split(samples: Sequence[Sample], survey: Survey, share: float, seed: int) -> list[Sample]:
-    def by_recording(sample: Sample) -> str:
-        return survey[sample.path].digest
-
-    def by_subject(sample: Sample) -> str:
-        return sample.subject or by_recording(sample)
-
     training = [sample for sample in samples if sample.part == "train"]
-    subjects = {sample.subject for sample in training} - {None}
-    for group_of in (by_subject, by_recording) if subjects else (by_recording,):
+    if unclear := next((sample for sample in training if sample.subject_is_unclear), None):
+        raise InputError(
+            f"{unclear.path}: cannot tell whether S or P numbers the person; spell that one out "
+            "in the names, as in subject02, or give each file's subject in a manifest.csv"
+        )
+    by_recording = {sample: survey[sample.path].digest for sample in training}
+    for group_of in (_by_subject(by_recording), by_recording):
         groups: dict[str, Counter[str]] = defaultdict(Counter)
-        for sample in training:
-            groups[group_of(sample)][sample.label] += 1
+        for sample, group in group_of.items():
+            groups[group][sample.label] += 1
         if held := hold_out(groups, share, seed):
-            if group_of is by_subject:
-                say(f"Validating on {len(held & subjects)} of {len(subjects)} subjects")
-            elif subjects:
-                say(
-                    "Splitting by recording: leaving out any subject would leave a class "
-                    "untrained. Validation will not show how well new subjects are recognised"
-                )
+            chosen = {sample for sample, group in group_of.items() if group in held}
+            say(_describe(training, chosen, subjects_are_whole=group_of is not by_recording))
             return [
-                replace(sample, part="validation")
-                if sample.part == "train" and group_of(sample) in held
-                else sample
-                for sample in samples
+                replace(each, part="validation") if each in chosen else each for each in samples
             ]
     raise InputError(
         f"{training[0].path.parent}: too few different recordings to set any aside for "
         "validation; give each class at least two"
     )
+
+
+def _by_subject(digests: Mapping[Sample, str]) -> dict[Sample, str]:
+    """Each sample's group. Subjects who share a file are one group, with every copy of it."""
+    joined_to: dict[str, str] = {}
+
+    def group(name: str) -> str:
+        while name in joined_to:
+            name = joined_to[name]
+        return name
+
+    owners: dict[str, str] = {}
+    for sample, file in digests.items():
+        if sample.subject:
+            owner = owners.setdefault(file, sample.subject)
+            first, second = sorted((group(owner), group(sample.subject)))
+            if first != second:
+                joined_to[second] = first
+    return {sample: group(owners.get(file, file)) for sample, file in digests.items()}
+
+
+def _describe(training: Sequence[Sample], held: set[Sample], subjects_are_whole: bool) -> str:
+    subjects = {sample.subject for sample in training} - {None}
+    if not subjects:
+        return (
+            "Splitting by recording, as no subjects are named. If recordings share a person or "
+            "a scene, name it as their subject in a manifest.csv, or validation will flatter"
+        )
+    if not subjects_are_whole:
+        return (
+            "Splitting by recording: leaving out any subject would leave a class untrained. "
+            "Validation will not show how well new subjects are recognised"
+        )
+    held_subjects = {sample.subject for sample in held} - {None}
+    note = f"Validating on {len(held_subjects)} of {len(subjects)} subjects"
+    if unnamed := [sample.name for sample in training if not sample.subject]:
+        note += f". Splitting by recording where none is named: {some_of(unnamed)}"
+    return note
 
 
 def hold_out(groups: Mapping[str, Counter[str]], share: float, seed: int) -> set[str]:

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from morphsnn.data.samples import Sample, require_events
+from morphsnn.data.samples import Sample, events_of, require_events
 from morphsnn.progress import track
-from snncore.errors import InputError
-from snncore.events import read_events
+from snncore.events import read_events, stated_size
 
 
 class FileFacts(NamedTuple):
@@ -18,30 +18,25 @@ class FileFacts(NamedTuple):
     width: int
     height: int
     digest: str
+    states_size: bool = False
 
 
 Survey = Mapping[Path, FileFacts]
 
 
-def survey_files(paths: Sequence[Path]) -> list[FileFacts]:
+def survey_files(samples: Sequence[Sample]) -> list[FileFacts]:
+    """The facts of each different file, in order. A sample without events is an error."""
+    by_file = defaultdict(list)
+    for sample in samples:
+        by_file[sample.path].append(sample)
     facts = []
-    for path in track(paths, "Checking recordings", len(paths)):
+    for path, inside in track(by_file.items(), "Checking recordings", len(by_file)):
         events = require_events(read_events(path), path)
-        facts.append(FileFacts(events.width, events.height, file_digest(path)))
+        for sample in inside:
+            events_of(sample, events)
+        states_size = stated_size(path) is not None
+        facts.append(FileFacts(events.width, events.height, file_digest(path), states_size))
     return facts
-
-
-def sensor_size(survey: Survey, width: int | None, height: int | None) -> tuple[int, int]:
-    """The smallest (width, height) that holds every recording, unless the caller states one."""
-    width = width or max(facts.width for facts in survey.values())
-    height = height or max(facts.height for facts in survey.values())
-    for path, facts in survey.items():
-        if facts.width > width or facts.height > height:
-            raise InputError(
-                f"{path}: is {facts.width}×{facts.height}, larger than the stated sensor of "
-                f"{width}×{height}; correct --sensor-width and --sensor-height, or leave them out"
-            )
-    return width, height
 
 
 def contents(samples: Sequence[Sample], survey: Survey) -> str:

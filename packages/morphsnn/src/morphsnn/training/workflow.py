@@ -12,12 +12,14 @@ from morphsnn.data.cache import cached_frames, cached_survey
 from morphsnn.data.labels import class_indices, class_names
 from morphsnn.data.layout import find_samples
 from morphsnn.data.samples import Sample
+from morphsnn.data.sensor import report_rescaled, sensor_size
 from morphsnn.data.split import with_validation
-from morphsnn.data.survey import Survey, contents, digest, sensor_size
+from morphsnn.data.survey import Survey, contents, digest
 from morphsnn.devices import choose_device
 from morphsnn.evaluation import judge
-from morphsnn.progress import say
-from morphsnn.run_folder import RunFolder, read_json, write_json
+from morphsnn.json_files import read_json, write_json
+from morphsnn.progress import say, some_of
+from morphsnn.run_folder import RunFolder
 from morphsnn.settings import Settings
 from morphsnn.training.fit import Fit
 from morphsnn.training.plan import plan_epochs, plan_framing, plan_model
@@ -43,7 +45,7 @@ def train(
     Args:
         manifest: A CSV file of subjects, labels or parts, in place of `data`/manifest.csv.
         cache: A folder that keeps frames between runs. By default they last as long as the run.
-        overwrite: Start afresh, replacing any run in `out`.
+        overwrite: Replace any run in `out`, unless it is this same one, unfinished.
     """
     settings = settings or Settings()
     processor = choose_device(device)
@@ -54,6 +56,8 @@ def train(
     cache_folder = Path(cache) if cache else run.cache
 
     with run.locked():
+        if not overwrite:  # Other settings can be refused before any recording is read.
+            run.require_own({"settings": settings.model_dump()})
         survey = cached_survey(samples, cache_folder)
         samples = with_validation(samples, survey, settings.validation_share, settings.seed)
         trained_with = {"settings": settings.model_dump(), "data": _data_digest(samples, survey)}
@@ -67,12 +71,13 @@ def train(
         trainer = Trainer(plan_model(framing, len(classes), settings), settings, processor)
         classifier = Classifier(trainer.model, classes, framing, trained_with)
         _say_plan(samples, classifier, f"{processor}{' in bfloat16' * trainer.bfloat16}")
+        report_rescaled(survey, *size)
         seen = [index for index, sample in enumerate(samples) if sample.part != "test"]
         frames = cached_frames([samples[index] for index in seen], survey, framing, cache_folder)
         held = [samples[index].part == "validation" for index in seen]
         fit = Fit(trainer, classifier, frames, torch.tensor(labels)[seen], held, run.checkpoint)
 
-        if overwrite:
+        if overwrite and not run.can_resume(trained_with, trainer.model.state_dict()):
             run.clear()
         fit.start_or_resume()
         write_json(run.split, {"samples": [_split_row(sample, survey) for sample in samples]})
@@ -100,7 +105,7 @@ def _finished_report(run: RunFolder) -> Report:
     if not run.report.exists():
         raise InputError(f"{run.path}: this run has finished; train again with --overwrite")
     say(f"{run.path} already holds this run, finished. To train again, add --overwrite")
-    return Report.from_dict(read_json(run.report))
+    return read_json(run.report, Report.from_dict)
 
 
 def _data_digest(samples: Sequence[Sample], survey: Survey) -> str:
@@ -127,5 +132,6 @@ def _say_plan(samples: Sequence[Sample], classifier: Classifier, hardware: str) 
         f"Data: {len(classifier.classes)} classes; {parts['train']:,} training, "
         f"{parts['validation']:,} validation and {parts['test']:,} test samples"
     )
+    say(f"Classes: {some_of(classifier.classes, 12)}")
     say(f"Input: a {framing.width}×{framing.height} sensor, as {bins} frames of {width}×{height}")
     say(f"Model: {len(model.config.stages)}-stage, {parameters:,} parameters, on {hardware}")

@@ -1,0 +1,59 @@
+"""trials_to_test.txt, in which DVS-Gesture lists the recordings of its test part."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from morphsnn.data.files import file_named
+from morphsnn.data.names import composed
+from morphsnn.progress import say, some_of
+from morphsnn.text import read_text
+from snncore.errors import InputError
+from snncore.events import EVENT_SUFFIXES
+
+LISTING = "trials_to_test.txt"
+
+
+def listed_for_testing(folder: Path, paths: Sequence[Path]) -> set[Path]:
+    """The recordings that a listing in any folder between them and `folder` names."""
+    below = defaultdict(list)
+    for path in paths:
+        for parent in path.relative_to(folder).parents:
+            below[parent].append(path)
+    tested: set[Path] = set()
+    for parent, inside in below.items():
+        if listing := file_named(folder / parent, LISTING):
+            tested |= _listed(listing, inside)
+    return tested
+
+
+def _listed(listing: Path, paths: Sequence[Path]) -> set[Path]:
+    by_name = defaultdict(set)
+    for path in paths:
+        for name in _names_for(path.relative_to(listing.parent)):
+            by_name[name].add(path)
+    lines = filter(None, map(str.strip, read_text(listing).splitlines()))
+    matches = {line: by_name[_stem(line)] for line in lines}
+    if not any(matches.values()):
+        raise InputError(
+            f"{listing}: names none of the recordings beside or below it; "
+            "list the test recordings, one on each line, or remove it"
+        )
+    if absent := [line for line, found in matches.items() if not found]:
+        say(f"{listing} names recordings that are not there: {some_of(absent)}")
+    return set().union(*matches.values())
+
+
+def _names_for(path: Path) -> Iterator[str]:
+    """Every ending of the path, and of its folders: converters make a folder of a recording."""
+    for end in range(1, len(path.parts) + 1):
+        for start in range(end):
+            yield _stem("/".join(path.parts[start:end]))
+
+
+def _stem(name: str) -> str:
+    """A name that survives conversion to another format."""
+    path = PurePosixPath(composed(name).replace("\\", "/").casefold())
+    while path.suffix in EVENT_SUFFIXES:
+        path = path.with_suffix("")
+    return str(path)

@@ -1,0 +1,28 @@
+"""The versioned JSON files of a run."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from snncore.errors import InputError
+from snncore.files import written_whole
+
+VERSION = 1
+
+Parsed = TypeVar("Parsed")
+
+
+def write_json(path: Path, fields: Mapping[str, Any]) -> None:
+    with written_whole(path) as scratch:
+        scratch.write_text(json.dumps({"version": VERSION, **fields}, indent=1), "ascii")
+
+
+def read_json(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:
+    """What `parse` makes of the fields. One that it misses means that the file is damaged."""
+    with suppress(ValueError, KeyError, TypeError):
+        fields = json.loads(path.read_bytes())
+        if fields["version"] <= VERSION:
+            return parse(fields)
+    raise InputError(f"{path}: is damaged, or from a newer release; restore it, or upgrade")
