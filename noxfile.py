@@ -23,7 +23,9 @@ def prepare(session: nox.Session, *groups: str, packages: bool = True) -> None:
         session.run(sys.executable, "-m", "venv", str(ENVIRONMENT))
     wanted = list(nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), *groups))
     if packages:
-        wanted += [f"--editable={package}[formats]" for package in PACKAGES]
+        # Older pips take snncore from its path only if that path has no extras.
+        extras = {"morphsnn": "[formats]"}
+        wanted += [f"--editable={path}{extras.get(path.name, '')}" for path in PACKAGES]
     session.run_install(PYTHON, "-m", "pip", "install", "--quiet", *wanted)
 
 
