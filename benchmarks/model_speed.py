@@ -45,8 +45,7 @@ def rows(workload: Workload, compiled: bool) -> Iterator[list[str]]:
     def compare(what: str, ours: float, other: float, verdict: str) -> list[str]:
         return [label(workload), what, duration(ours), duration(other), verdict]
 
-    speed_up = against(peer / ours, 3) if small else f"{peer / ours:.2f}×"
-    yield compare("SpikingJelly", ours, peer, f"{speed_up} as fast")
+    yield compare("SpikingJelly", ours, peer, f"{against(peer / ours, 3)} as fast")
     if compiled:
         other = times["compiled"]
         what = f"SpikingJelly compiled (in {compiling})"
