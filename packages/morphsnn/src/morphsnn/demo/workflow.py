@@ -13,7 +13,7 @@ from morphsnn.scores import Evaluation
 from morphsnn.settings import Settings
 from morphsnn.training.workflow import train
 
-EPOCHS = 10
+EPOCHS = 20
 
 
 @dataclass(frozen=True)
