@@ -14,14 +14,14 @@ AWKWARD = ["[bold]x[red]", ":smile:"]
 def test_train_takes_a_file_and_flags_and_keeps_its_streams_apart(cli, sweeps, tmp_path):
     (tmp_path / "quick.toml").write_text("epochs = 9\nchannels = 8\nnodes = 2\n")
     command = ["train", sweeps, "--out", tmp_path / "run", "--config", tmp_path / "quick.toml"]
-    status, out, err = cli(*command, "--epochs", 2, "--no-plastic", "--json")
+    status, out, err = cli(*command, "--epochs", 2, "--ablation", "static", "--json")
     assert status == 0
     assert len(json.loads(out)["history"]) == 2
     assert "Epoch 2/2" in err
     assert "Classes: down, left, right" in err
     config = morphsnn.load(tmp_path / "run").model.config
     assert (config.stem_width, config.plastic) == (8, False)
-    assert "Test accuracy" in cli(*command, "--epochs", 2, "--no-plastic")[1]
+    assert "Test accuracy" in cli(*command, "--epochs", 2, "--ablation", "static")[1]
 
 
 def test_evaluate(cli, trained, sweeps):

@@ -79,7 +79,7 @@ def test_the_data_folder_and_the_callers_random_numbers_are_left_alone(small, ru
     assert torch.equal(torch.get_rng_state(), state)
 
 
-@pytest.mark.parametrize("changes", [{"precision": "bfloat16"}, {"plastic": False, "bins": 1}])
+@pytest.mark.parametrize("changes", [{"precision": "bfloat16"}, {"ablation": "static", "bins": 1}])
 def test_other_settings_train(small, run, quick, changes):
     assert np.isfinite(morphsnn.train(small, run, quick(**changes)).history[0].training_loss)
 

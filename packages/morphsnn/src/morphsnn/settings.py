@@ -40,7 +40,12 @@ class Settings(BaseModel):
     channels: int = _setting(32, "Channels of each node.", ge=4, le=2048, multiple_of=4)
     nodes: int = _setting(7, "Nodes in each stage's graph.", ge=2, le=64)
     top_k: int = _setting(5, "Edges that each node keeps.", ge=1, le=64)
-    plastic: bool = _setting(True, "Rewire the graphs for each sample and step.")
+    diffusion_steps: int = _setting(2, "Steps that a signal spreads on the graph.", ge=1, le=64)
+    trace_decay: float = _setting(0.6, "Share of a node's trace that a step keeps.", ge=0, le=1)
+    graph_momentum: float = _setting(0.2, "Share of the graph that a step keeps.", ge=0, le=1)
+    ablation: Literal["full", "static", "asymmetric", "random"] = _setting(
+        "full", "Rewire for each sample and step, or one of the paper's simpler graphs."
+    )
 
     shift: float = _setting(0.1, "Largest random move, as a share of the side.", ge=0, le=0.5)
     zoom: float = _setting(0.2, "Largest random change of scale, as a share.", ge=0, le=0.5)

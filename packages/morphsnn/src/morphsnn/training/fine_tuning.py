@@ -15,7 +15,8 @@ from snncore.errors import InputError
 
 INHERITED = (
     *("sensor_width", "sensor_height", "downsample", "bins", "by", "counts"),
-    *("stages", "channels", "nodes", "top_k", "plastic"),
+    *("stages", "channels", "nodes", "top_k"),
+    *("diffusion_steps", "trace_decay", "graph_momentum", "ablation"),
 )
 
 

@@ -3,7 +3,7 @@
 import math
 
 from morphsnn.framing import Framing
-from morphsnn.model import ModelConfig, StageConfig
+from morphsnn.model import ABLATIONS, ModelConfig, StageConfig
 from morphsnn.settings import Settings
 from snncore.errors import InputError
 
@@ -46,8 +46,11 @@ def plan_model(framing: Framing, classes: int, settings: Settings) -> ModelConfi
             StageConfig(settings.channels, settings.nodes, pool_output=spare > 1 + index)
             for index in range(stages)
         ),
-        plastic=settings.plastic,
         top_k=min(settings.top_k, settings.nodes),
+        diffusion_steps=settings.diffusion_steps,
+        trace_decay=settings.trace_decay,
+        graph_momentum=settings.graph_momentum,
+        **ABLATIONS[settings.ablation],
     )
 
 
