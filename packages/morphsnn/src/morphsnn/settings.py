@@ -11,6 +11,18 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from morphsnn.text import read_text
 from snncore.errors import InputError
 
+Dataset = Literal[
+    "dvs-gesture",
+    "cifar10-dvs",
+    "n-caltech101",
+    "ucf101-dvs",
+    "dvs-lip",
+    "n-mnist",
+    "cifar10",
+    "cifar100",
+    "imagenet",
+]
+
 
 def _setting(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
@@ -20,6 +32,8 @@ class Settings(BaseModel):
     """How to train. None means that the value is chosen from the data."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+    dataset: Dataset | None = _setting(None, "The public data set that DATA holds.")
 
     epochs: int | None = _setting(None, "Passes over the training part.", ge=1, le=100_000)
     batch_size: int = _setting(32, "Samples per step.", ge=2, le=65_536)
@@ -34,7 +48,10 @@ class Settings(BaseModel):
     downsample: int | None = _setting(None, "Sensor pixels per frame pixel side.", ge=1, le=256)
     bins: int = _setting(4, "Frames per recording: the time steps.", ge=1, le=256)
     by: Literal["count", "time"] = _setting("count", "What each frame has an equal share of.")
-    counts: Literal["raw", "log"] = _setting("raw", "Feed the count itself, or log(1 + count).")
+    counts: Literal["raw", "log", "binary"] = _setting(
+        "raw", "Feed the count itself, log(1 + count), or whether it is above 0."
+    )
+    frame_size: int | None = _setting(None, "Resize frames or images to this side.", ge=8, le=4096)
 
     stages: int | None = _setting(None, "Graphs of nodes, one after another.", ge=1, le=8)
     channels: int = _setting(32, "Channels of each node.", ge=4, le=2048, multiple_of=4)

@@ -9,18 +9,11 @@ from typer import Argument, Option
 import morphsnn
 from morphsnn.cli import output
 from morphsnn.cli.flags import with_setting_flags
+from morphsnn.cli.options import Data, Device, Manifest, Out, Run
 from snncore.app.command import Json, Overwrite, new_app, print_error
 from snncore.errors import InputError
 
 app = new_app("Train a spiking classifier on event-camera recordings, and use it.")
-
-Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or its model file.")]
-Data = Annotated[Path, Argument(metavar="DATA", help="A folder with a subfolder for each class.")]
-Out = Annotated[Path, Option(metavar="RUN", help="The folder to save the classifier in.")]
-Manifest = Annotated[
-    Path | None, Option(help="A CSV file of subjects, labels or parts, for DATA/manifest.csv.")
-]
-Device = Annotated[str, Option(help="cpu, cuda or cuda:N; auto is CUDA if there is one.")]
 
 
 @app.command()

@@ -1,0 +1,14 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or its model file.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="A folder with a subfolder for each class.")]
+Out = Annotated[Path, Option(metavar="RUN", help="The folder to save the classifier in.")]
+Manifest = Annotated[
+    Path | None, Option(help="A CSV file of subjects, labels or parts, for DATA/manifest.csv.")
+]
+Device = Annotated[str, Option(help="cpu, cuda or cuda:N; auto is CUDA if there is one.")]
