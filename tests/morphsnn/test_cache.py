@@ -53,11 +53,11 @@ def test_a_cache_that_was_cut_off_is_rebuilt(folder, suffix, kept):
 
 def test_an_interruption_mid_write_leaves_no_frames(folder, monkeypatch):
     def interrupted(found, framing):
-        yield next(samples.read_samples(found, framing))
+        yield next(samples.framed(found, framing))
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(cache, "read_samples", interrupted)
+        patch.setattr(cache, "framed", interrupted)
         with pytest.raises(KeyboardInterrupt):
             cached(folder)
     assert not [path for path in (folder.parent / "cache").iterdir() if "frames" in path.name]

@@ -1,23 +1,18 @@
 """`evaluate`: judge a saved classifier on a folder of labelled recordings."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import torch
-from numpy.typing import NDArray
 
 from morphsnn.classifier import AnyPath, Classifier, load, model_file
 from morphsnn.data.gestures import with_gesture_names
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_samples
-from morphsnn.data.samples import Sample, read_samples
+from morphsnn.data.samples import Sample, batches_of
 from morphsnn.data.survey import file_digest
 from morphsnn.run_folder import RUN_JSON, RunFolder
 from morphsnn.scores import Evaluation
-from snncore.app.progress import say, some_of, track
+from snncore.app.progress import say
 
 
 def evaluate(
@@ -25,6 +20,7 @@ def evaluate(
     data: AnyPath,
     *,
     manifest: AnyPath | None = None,
+    dataset: str | None = None,
     device: str = "auto",
 ) -> Evaluation:
     """Judge on the test part of `data`, or else its validation part, or else all of it.
@@ -32,13 +28,7 @@ def evaluate(
     `device` is where a saved run is loaded; a `Classifier` stays where it is.
     """
     classifier = run if isinstance(run, Classifier) else load(run, device)
-    samples = find_samples(Path(data), Path(manifest) if manifest else None)
-    samples = with_gesture_names(samples, classifier.classes)
-    parts = {sample.part for sample in samples}
-    part = next((part for part in ("test", "validation") if part in parts), "all")
-    if part != "all":
-        samples = [sample for sample in samples if sample.part == part]
-        say(f"Using the {part} part of {data}")
+    samples, part = judged_samples(classifier, data, manifest, dataset)
     if not isinstance(run, Classifier):
         folder = RunFolder(model_file(Path(run)).parent)
         if folder.split.is_file() and folder.holds(classifier.trained_with):
@@ -46,24 +36,29 @@ def evaluate(
     return judge(classifier, samples, part)
 
 
+def judged_samples(
+    classifier: Classifier,
+    data: AnyPath,
+    manifest: AnyPath | None = None,
+    dataset: str | None = None,
+) -> tuple[list[Sample], str]:
+    """The samples that `evaluate` judges, and the name of their part."""
+    samples = find_samples(Path(data), Path(manifest) if manifest else None, dataset)
+    samples = with_gesture_names(samples, classifier.classes)
+    parts = {sample.part for sample in samples}
+    part = next((part for part in ("test", "validation") if part in parts), "all")
+    if part != "all":
+        samples = [sample for sample in samples if sample.part == part]
+        say(f"Using the {part} part of {data}")
+    return samples, part
+
+
 def judge(classifier: Classifier, samples: Sequence[Sample], part: str) -> Evaluation:
     """Read, frame and classify the samples a batch at a time."""
-    framing = classifier.framing
     truths = class_indices(samples, classifier.classes)
-    rescaled = []
-
-    def framed() -> Iterator[NDArray[Any]]:
-        recordings = track(read_samples(samples, framing), "Evaluating", len(samples))
-        for events, sample in zip(recordings, samples, strict=True):
-            if not framing.fits(events):
-                rescaled.append(sample.name)
-            yield framing.frames(events)
-
-    answers, frames = [], framed()
-    while batch := list(islice(frames, classifier.batch_size)):
-        answers += classifier.logits(torch.from_numpy(np.stack(batch))).argmax(1).tolist()
-    if rescaled:
-        say(f"Scaled to fit the {framing.width}×{framing.height} sensor: {some_of(rescaled)}")
+    answers = []
+    for frames in batches_of(samples, classifier.framing, classifier.batch_size, "Evaluating"):
+        answers += classifier.logits(frames).argmax(1).tolist()
     return Evaluation.of(part, classifier.classes, truths, answers)
 
 

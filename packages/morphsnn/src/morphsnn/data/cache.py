@@ -15,9 +15,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from morphsnn.data.samples import Sample, read_samples
+from morphsnn.data.samples import Sample, framed
 from morphsnn.data.survey import FileFacts, Survey, contents, digest, survey_files
-from morphsnn.framing import Framing
+from morphsnn.framing import AnyFraming
 from snncore.app.progress import track
 from snncore.errors import InputError
 from snncore.files import written_whole
@@ -31,14 +31,14 @@ class FrameFile:
     """Frames on disk, one sample after another. Only the batch in use is ever in memory."""
 
     path: Path
-    framing: Framing
+    framing: AnyFraming
 
     @property
     def sample_bytes(self) -> int:
         return math.prod(self.framing.shape) * self.framing.dtype.itemsize
 
     def read(self, rows: Sequence[int]) -> Tensor:
-        """[B, T, 2, H, W]"""
+        """[B, *framing.shape]. Several threads may call it at once."""
         batch = np.empty((len(rows), *self.framing.shape), self.framing.dtype)
         with self.path.open("rb") as file:
             for frames, row in zip(batch, rows, strict=True):
@@ -63,7 +63,7 @@ def cached_survey(samples: Sequence[Sample], folder: Path) -> Survey:
 
 
 def cached_frames(
-    samples: Sequence[Sample], survey: Survey, framing: Framing, folder: Path
+    samples: Sequence[Sample], survey: Survey, framing: AnyFraming, folder: Path
 ) -> FrameFile:
     name = digest([VERSION, asdict(framing), contents(samples, survey)])
     cache = FrameFile(folder / f"{name}.frames", framing)
@@ -77,8 +77,8 @@ def cached_frames(
             "give --cache a folder on a larger disk, or raise --downsample"
         )
     with written_whole(cache.path) as scratch, scratch.open("wb") as file:
-        for events in track(read_samples(samples, framing), "Framing", len(samples)):
-            file.write(framing.frames(events).data)
+        for frames in track(framed(samples, framing), "Framing", len(samples)):
+            file.write(frames.data)
     return cache
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from morphsnn.data.images import is_image
 from snncore.app.progress import say, some_of
 from snncore.errors import InputError
 from snncore.events import EVENT_SUFFIXES, read_events
@@ -24,12 +25,16 @@ def find_recordings(folder: Path, manifest: Path | None = None) -> list[Path]:
     if not folder.is_dir():
         cause = "is a file" if folder.exists() else "no such folder"
         raise InputError(f"{folder}: {cause}; give a folder with one subfolder for each class")
-    paths = []
+    paths, images = [], []
     for path in _walk(folder, frozenset()):
         if path.suffix.lower() in EVENT_SUFFIXES and not _is_paperwork(path, manifest):
             paths.append(path)
-        if len(paths) > MAX_RECORDINGS:
+        elif is_image(path):
+            images.append(path)
+        if len(paths) + len(images) > MAX_RECORDINGS:
             raise InputError(f"{folder}: holds over {MAX_RECORDINGS:,} recordings; use fewer")
+    if len(images) > 10 * len(paths):
+        return images
     if not paths:
         raise InputError(
             f"{folder}: holds no recordings; put files that end in "

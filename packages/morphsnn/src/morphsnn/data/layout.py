@@ -17,7 +17,14 @@ from snncore.errors import InputError
 from snncore.events import labelled_spans
 
 
-def find_samples(folder: Path, manifest: Path | None = None) -> list[Sample]:
+def find_inputs(folder: Path, dataset: str | None = None) -> list[Sample]:
+    """Unfamiliar inputs, which need no labels."""
+    return [Sample(p, p.relative_to(folder).as_posix(), "") for p in find_recordings(folder)]
+
+
+def find_samples(
+    folder: Path, manifest: Path | None = None, dataset: str | None = None
+) -> list[Sample]:
     """The labelled samples in `folder`, in order of name. docs/training.md lists the layouts."""
     manifest = manifest or file_named(folder, "manifest.csv")
     paths = {
@@ -48,7 +55,7 @@ def find_samples(folder: Path, manifest: Path | None = None) -> list[Sample]:
 
 
 def _cut(sample: Sample) -> list[Sample]:
-    spans = labelled_spans(sample.path)
+    spans = None if sample.is_image else labelled_spans(sample.path)
     if spans is None:
         return [sample]
     return [

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from morphsnn.data.survey import Survey
+from morphsnn.framing import AnyFraming, ImageFraming
 from snncore.app.progress import say, some_of
 from snncore.errors import InputError
 
@@ -40,7 +41,13 @@ def sensor_size(survey: Survey, width: int | None, height: int | None) -> tuple[
     return size
 
 
-def report_rescaled(survey: Survey, width: int, height: int) -> None:
+def report_rescaled(survey: Survey, framing: AnyFraming | int, height: int = 0) -> None:
+    if isinstance(framing, ImageFraming):
+        side = framing.shape[-1]
+        if count := sum((facts.width, facts.height) != (side, side) for facts in survey.values()):
+            say(f"Scaled {count:,} of {len(survey):,} images, and cut them to {side}×{side}")
+        return
+    width, height = (framing, height) if isinstance(framing, int) else (framing.width, framing.height)
     if rescaled := [
         path
         for path, facts in survey.items()

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from morphsnn.data.images import checked_size, image_bytes
+from morphsnn.data.parallel import decoded
 from morphsnn.data.samples import Sample, events_of, require_events
 from snncore.app.progress import track
 from snncore.events import read_events, stated_size
@@ -19,6 +21,7 @@ class FileFacts(NamedTuple):
     height: int
     digest: str
     states_size: bool = False
+    is_image: bool = False
 
 
 Survey = Mapping[Path, FileFacts]
@@ -26,6 +29,8 @@ Survey = Mapping[Path, FileFacts]
 
 def survey_files(samples: Sequence[Sample]) -> list[FileFacts]:
     """The facts of each different file, in order. A sample without events is an error."""
+    if samples[0].is_image:
+        return list(track(decoded(_image_facts, samples), "Checking images", len(samples)))
     by_file = defaultdict(list)
     for sample in samples:
         by_file[sample.path].append(sample)
@@ -37,6 +42,12 @@ def survey_files(samples: Sequence[Sample]) -> list[FileFacts]:
         states_size = stated_size(path) is not None
         facts.append(FileFacts(events.width, events.height, file_digest(path), states_size))
     return facts
+
+
+def _image_facts(sample: Sample) -> FileFacts:
+    content = image_bytes(sample.path)
+    sha = hashlib.sha256(content).hexdigest()[:32]
+    return FileFacts(*checked_size(content, sample.path), sha, True, True)
 
 
 def contents(samples: Sequence[Sample], survey: Survey) -> str:
