@@ -3,6 +3,7 @@
 from morphsnn.model.config import ModelConfig, StageConfig
 from morphsnn.model.network import Inspection, MorphSNN, State, create_model
 from morphsnn.model.presets import ABLATIONS, PRESETS
+from morphsnn.model.trace import Trace
 
 __all__ = [
     "ABLATIONS",
@@ -12,5 +13,6 @@ __all__ = [
     "MorphSNN",
     "StageConfig",
     "State",
+    "Trace",
     "create_model",
 ]

@@ -98,8 +98,8 @@ def diffusion_operator(graph: Tensor, symmetric: bool = True) -> Tensor:
     return doubled * (inverse_root * inverse_root.mT)
 
 
-def source_shares(graph: Tensor, diffusion_steps: int, symmetric: bool = True) -> Tensor:
-    """Eqs. 26 and 27: the share of the source's output that each other node gets, [..., N - 1, 1].
+def diffused_shares(graph: Tensor, diffusion_steps: int, symmetric: bool = True) -> Tensor:
+    """Eqs. 26 and 27: the share of the source's output that ends on each node, [..., N, 1].
 
     Only the source holds a signal at first, so the first column of `P^M` is all that matters.
     """
@@ -107,7 +107,12 @@ def source_shares(graph: Tensor, diffusion_steps: int, symmetric: bool = True) -
     shares = operator[..., :1]
     for _ in range(diffusion_steps - 1):
         shares = (operator * shares.mT).sum(-1, keepdim=True)
-    return shares[..., 1:, :]
+    return shares
+
+
+def source_shares(graph: Tensor, diffusion_steps: int, symmetric: bool = True) -> Tensor:
+    """The shares that the other nodes read, [..., N - 1, 1]."""
+    return diffused_shares(graph, diffusion_steps, symmetric)[..., 1:, :]
 
 
 def dirichlet_energy(graph: Tensor, signal: Tensor) -> Tensor:

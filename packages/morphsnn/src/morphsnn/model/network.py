@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from morphsnn.model.config import ModelConfig
 from morphsnn.model.presets import ABLATIONS, PRESETS
 from morphsnn.model.stage import Stage, StageState
+from morphsnn.model.trace import Layer, Trace
 from morphsnn.model.units import make_stem
 from snncore import InputError
 from snncore.plain import state_dtype
@@ -51,9 +52,9 @@ class MorphSNN(nn.Module):
         """Logits [B, classes] for `frames` [T, B, C, H, W], starting from rest."""
         return self._run(frames, None, keep_state=False)[0].logits
 
-    def inspect(self, frames: Tensor) -> Inspection:
-        """As `forward`, with the features and graphs behind the logits."""
-        return self._run(frames, None, keep_state=False)[0]
+    def inspect(self, frames: Tensor, trace: Trace | None = None) -> Inspection:
+        """As `forward`, with the features and graphs behind the logits. Fills `trace`, if given."""
+        return self._run(frames, None, keep_state=False, trace=trace)[0]
 
     def stream(self, frames: Tensor, state: State | None = None) -> tuple[Tensor, State]:
         """Take the next steps [T, B, C, H, W]; give the logits for all steps so far, and the state.
@@ -66,14 +67,16 @@ class MorphSNN(nn.Module):
         return inspection.logits, state
 
     def _run(
-        self, frames: Tensor, state: State | None, keep_state: bool
+        self, frames: Tensor, state: State | None, keep_state: bool, trace: Trace | None = None
     ) -> tuple[Inspection, State]:
-        maps = self.stem.checked_maps(frames, min_side=self.config.stride)
-        maps, _, stem_voltage = self.stem.fire(maps, state and state.stem_voltage, keep_state)
+        inputs = self.stem.checked_maps(frames, min_side=self.config.stride)
+        maps, rates, stem_voltage = self.stem.fire(inputs, state and state.stem_voltage, keep_state)
+        if trace is not None:
+            trace.stem = Layer(self.stem.conv, inputs, rates)
         graphs, stage_states = [], []
         for index, stage in enumerate(self.stages):
             before = StageState() if state is None else state.stages[index]
-            maps, stage_graphs, after = stage(maps, before, keep_state)
+            maps, stage_graphs, after = stage(maps, before, keep_state, trace)
             stage_states.append(after)
             if stage_graphs is not None:
                 graphs.append(stage_graphs.transpose(0, 1))

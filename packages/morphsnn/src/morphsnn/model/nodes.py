@@ -38,6 +38,7 @@ class Firing:
         currents = convolve(source, live_weight(nodes.conv))
         self.leak = torch.stack([neuron.leak(currents) for neuron in nodes.neurons])  # type: ignore[operator]
         self.batches: list[Moments] = []
+        self.rates: list[Tensor] = []
         if nodes.norm.training:
             self.runs, frames = split_with_moments(currents, steps)
             by_run = (len(self.runs), 1, -1, currents.shape[-1])
@@ -64,10 +65,12 @@ class Firing:
                 norms.track(nodes.norm, batches, currents.numel() // currents.shape[-1])
         else:
             scale, shift = self.affine
-        return fire_and_pool(
+        fired = fire_and_pool(
             *(currents, scale * shares, shift, self.leak, nodes.dynamics),
             mix=self.mix,
             pool=self.pool,
             voltage=voltage,
             keep_voltage=keep_voltage,
         )
+        self.rates.append(fired.rates)
+        return fired

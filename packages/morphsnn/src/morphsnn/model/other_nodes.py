@@ -1,11 +1,13 @@
-"""Nodes 1 to N - 1 of the two baselines. Each gives their readout, and their last voltage."""
+"""Nodes 1 to N - 1 of the two baselines. Each gives its readout, last voltage and layers."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from morphsnn.model.config import ModelConfig, StageConfig
+from morphsnn.model.trace import Layer
 from morphsnn.model.units import make_unit
+from snncore import SpikingConv2d
 
 EDGE_CHANCE = 0.75
 
@@ -19,9 +21,12 @@ class GeluNodes(nn.Module):
 
     def forward(
         self, source: Tensor, mix: Tensor, voltage: None, keep_voltage: bool
-    ) -> tuple[Tensor, None]:
-        outputs = self.unit.fire(source / (len(mix) + 1)).pooled.unflatten(-1, (len(mix), -1))
-        return (outputs * mix[:, None].to(outputs.dtype)).sum(-2), None
+    ) -> tuple[Tensor, None, list[Layer]]:
+        share = source / (len(mix) + 1)
+        fired = self.unit.fire(share)
+        outputs = fired.pooled.unflatten(-1, (len(mix), -1))
+        mixed = (outputs * mix[:, None].to(outputs.dtype)).sum(-2)
+        return mixed, None, [Layer(self.unit.conv, share, fired.rates)]
 
 
 class RandomNodes(nn.Module):
@@ -44,15 +49,19 @@ class RandomNodes(nn.Module):
 
     def forward(
         self, source: Tensor, mix: Tensor, voltage: Tensor | None, keep_voltage: bool
-    ) -> tuple[Tensor, Tensor | None]:
+    ) -> tuple[Tensor, Tensor | None, list[Layer]]:
         weights = self.weights.view_as(self.edges).sigmoid() * self.edges
         before = [None] * len(mix) if voltage is None else voltage.chunk(len(mix), -1)
-        outputs, after = [source], []
+        outputs, after, layers = [source], [], []
         for unit, row, start in zip(self.units, weights[1:], before, strict=True):
-            fired = unit.fire(_weighted_sum(outputs, row), start, keep_voltage)  # type: ignore[operator]
+            assert isinstance(unit, SpikingConv2d)
+            heard = _weighted_sum(outputs, row)
+            fired = unit.fire(heard, start, keep_voltage)
             outputs.append(fired.pooled)
             after.append(fired.voltage)
-        return _weighted_sum(outputs[1:], mix), torch.cat(after, -1) if keep_voltage else None
+            layers.append(Layer(unit.conv, heard, fired.rates))
+        voltage = torch.cat(after, -1) if keep_voltage else None  # type: ignore[arg-type]
+        return _weighted_sum(outputs[1:], mix), voltage, layers
 
 
 def _weighted_sum(maps: list[Tensor], weights: Tensor) -> Tensor:

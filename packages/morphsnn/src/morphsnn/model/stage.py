@@ -11,6 +11,7 @@ from morphsnn.model.graph import Plasticity, Wiring, prune, source_shares
 from morphsnn.model.joints import Gate, Projection
 from morphsnn.model.nodes import Firing, Nodes
 from morphsnn.model.other_nodes import GeluNodes, RandomNodes
+from morphsnn.model.trace import Layer, StageTrace, Trace
 from morphsnn.model.units import average_pool, make_neuron, make_unit
 
 
@@ -49,13 +50,16 @@ class Stage(nn.Module):
             Projection(in_channels, stage.width, stage.stride) if reshapes else nn.Identity()
         )
 
-    def forward(self, maps: Tensor, state: StageState, keep_state: bool) -> StageOutput:
+    def forward(
+        self, maps: Tensor, state: StageState, keep_state: bool, trace: Trace | None = None
+    ) -> StageOutput:
         source, rates, source_voltage = self.source.fire(maps, state.source_voltage, keep_state)
+        first = Layer(self.source.conv, maps, rates)
         nodes = len(self.readout)
         source_mix, mix = self.readout.to(rates.dtype).sigmoid().split([1, nodes - 1])
         graphs = wiring = None
         if not isinstance(self.nodes, Nodes):
-            mixed, voltage = self.nodes(source, mix, state.node_voltage, keep_state)
+            mixed, voltage, others = self.nodes(source, mix, state.node_voltage, keep_state)
             mixed = average_pool(mixed, self.pool)
         elif self.plasticity is None:
             firing = Firing(self.nodes, source, len(source), mix, self.pool)
@@ -69,6 +73,10 @@ class Stage(nn.Module):
         if self.config.shortcuts:
             output = output + self.shortcut(maps)
             output = output.relu() if self.config.neuron == "gelu" else output
+        if trace is not None:
+            if isinstance(self.nodes, Nodes):
+                others = [Layer(self.nodes.conv, source, torch.cat(firing.rates))]
+            trace.stages.append(StageTrace(first, source, others, output, graphs))
         return StageOutput(output, graphs, StageState(source_voltage, voltage, wiring))
 
     def _run_plastic(

@@ -11,6 +11,8 @@ from torch import Tensor
 
 from morphsnn.classifier import Classifier
 from morphsnn.data.cache import FrameFile
+from morphsnn.insight.dirichlet import dirichlet_energies
+from morphsnn.insight.tracing import traced
 from morphsnn.run_folder import CHECKPOINT_FORMAT
 from morphsnn.scores import Evaluation
 from morphsnn.training.report import Epoch, best_of
@@ -52,15 +54,14 @@ class Fit:
         for number in range(len(self.history) + 1, epochs + 1):
             start = time.perf_counter()
             training_loss = self.trainer.run_epoch(self.frames, self.labels, rows, number, epochs)
-            loss, validation = self._validate()
+            loss, validation, energies = self._validate()
             if not math.isfinite(training_loss + loss):
                 raise InputError(
                     f"training diverged in epoch {number}; "
                     "start again with a lower --learning-rate and --overwrite"
                 )
-            epoch = Epoch(
-                number, training_loss, loss, validation.accuracy, time.perf_counter() - start
-            )
+            seconds = time.perf_counter() - start
+            epoch = Epoch(number, training_loss, loss, validation.accuracy, seconds, *energies)
             self.history.append(epoch)
             if is_best := best_of(self.history) is epoch:
                 self.trainer.keep_as_best()
@@ -73,16 +74,26 @@ class Fit:
         self.trainer.model.load_state_dict(self.trainer.best)
         return self._validate()[1]
 
-    def _validate(self) -> tuple[float, Evaluation]:
+    def _validate(self) -> tuple[float, Evaluation, list[float]]:
+        """The loss, the scores, and a plastic model's energy before and after diffusion."""
         rows = torch.tensor(self.held).nonzero().flatten()
-        batches = rows.split(self.classifier.batch_size)
-        logits = torch.cat(
-            [self.classifier.logits(self.frames.read(batch.tolist())) for batch in batches]
+        config = self.classifier.model.config
+        outputs, energies = [], []
+        for batch in rows.split(self.classifier.batch_size):
+            frames = self.frames.read(batch.tolist())
+            if config.plastic:
+                inspection, trace = traced(self.classifier, frames)
+                outputs.append(inspection.logits.cpu())
+                energies.append(dirichlet_energies(trace, config))
+                del trace  # The next batch can then reuse its buffers.
+            else:
+                outputs.append(self.classifier.logits(frames))
+        logits, truths = torch.cat(outputs), self.labels[rows]
+        evaluation = Evaluation.of(
+            "validation", self.classifier.classes, truths.tolist(), logits.argmax(1).tolist()
         )
-        truths, answers = self.labels[rows], logits.argmax(1)
-        return float(self.trainer.loss(logits, truths)), Evaluation.of(
-            "validation", self.classifier.classes, truths.tolist(), answers.tolist()
-        )
+        means = torch.cat(energies).mean(0).tolist() if energies else []
+        return float(self.trainer.loss(logits, truths)), evaluation, means
 
     def _write_checkpoint(self) -> None:
         metadata = {

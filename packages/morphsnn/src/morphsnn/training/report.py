@@ -9,11 +9,20 @@ from morphsnn.scores import Evaluation
 
 @dataclass(frozen=True)
 class Epoch:
+    """One pass over the training part, and the validation after it.
+
+    Attributes:
+        undiffused_energy, dirichlet_energy: Eq. 28 on the validation part, before diffusion and
+            after it. None if the graphs are fixed, or an older release trained this epoch.
+    """
+
     number: int
     training_loss: float
     validation_loss: float
     validation_accuracy: float
     seconds: float
+    undiffused_energy: float | None = None
+    dirichlet_energy: float | None = None
 
 
 def best_of(history: Sequence[Epoch]) -> Epoch:

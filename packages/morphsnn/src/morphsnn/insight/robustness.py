@@ -1,0 +1,64 @@
+"""`robustness`: accuracy under each perturbation, at each level."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from morphsnn.classifier import AnyPath, Classifier, load
+from morphsnn.data.labels import class_indices
+from morphsnn.data.samples import Sample, batches_of
+from morphsnn.evaluation import judged_samples
+from morphsnn.insight.perturbations import LEVELS, PERTURBATIONS, perturbed_inputs
+from morphsnn.insight.sampling import SAMPLES, check_draw, stratified
+from morphsnn.insight.tracing import on_device
+
+
+@dataclass(frozen=True)
+class Robustness:
+    """`accuracy[perturbation][level]` on this many samples. Level 0 is no damage."""
+
+    samples: int
+    accuracy: dict[str, list[float]]
+
+
+def robustness(
+    run: AnyPath | Classifier,
+    data: AnyPath,
+    *,
+    manifest: AnyPath | None = None,
+    dataset: str | None = None,
+    samples: int = SAMPLES,
+    seed: int = 0,
+    device: str = "auto",
+) -> Robustness:
+    """Damage what `evaluate` judges, or a stratified draw of `samples` of it, and judge that.
+
+    With the same seed and framing, all classifiers meet the same samples and the same damage.
+    """
+    check_draw(samples, seed)
+    classifier = run if isinstance(run, Classifier) else load(run, device)
+    judged, _ = judged_samples(classifier, data, manifest, dataset)
+    drawn = stratified([sample.label for sample in judged], samples, seed)
+    return measure_robustness(classifier, [judged[position] for position in drawn], seed)
+
+
+@torch.no_grad()
+def measure_robustness(classifier: Classifier, samples: Sequence[Sample], seed: int) -> Robustness:
+    model, framing = classifier.model.eval(), classifier.framing
+    truths = torch.tensor(class_indices(samples, classifier.classes))
+    right = np.zeros((len(PERTURBATIONS), len(LEVELS)))
+    done = 0
+    for batch in batches_of(samples, framing, classifier.batch_size, "Perturbing"):
+        frames, rows = on_device(classifier, batch), range(done, done + len(batch))
+        right[:, 0] += int((classifier.logits(frames).argmax(1) == truths[rows]).sum())
+        for number, kind in enumerate(PERTURBATIONS):
+            for level in LEVELS[1:]:
+                # Levels share their draws, so a higher one adds to the damage of a lower one.
+                rngs = [np.random.default_rng([seed, number, row]) for row in rows]
+                logits = model(perturbed_inputs(frames, framing, kind, level, rngs))
+                right[number, level] += int((logits.argmax(1).cpu() == truths[rows]).sum())
+        done = rows.stop
+    accuracy = dict(zip(PERTURBATIONS, (right / len(samples)).tolist(), strict=True))
+    return Robustness(len(samples), accuracy)

@@ -1,0 +1,1 @@
+"""One page that gathers what `insight` measures."""
