@@ -1,12 +1,15 @@
-"""Figures of frames, of a run's history and of a confusion matrix.
+"""Figures of frames, of a run's history and of a confusion matrix, and what all figures share.
 
 Names are drawn with `parse_math=False`, so that a class such as "$5 or $10" stays text.
 """
 
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
@@ -16,30 +19,80 @@ from morphsnn.training.report import Report
 
 TRAINING_COLOUR = "#777777"
 VALIDATION_COLOUR = "#2166ac"
+MAX_STEPS = 8
+MAX_NAMED_CLASSES = 30
+MAX_CELLS = 200
+
+
+def open_axes(
+    size_in: tuple[float, float], rows: int, columns: int, **more: Any
+) -> tuple[Figure, Any]:
+    """A figure and its grid of axes, for charts."""
+    figure = Figure(size_in, layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, **more)
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, grid
+
+
+def blank_axes(size_in: tuple[float, float], rows: int, columns: int) -> tuple[Figure, Any]:
+    """A figure and its grid of axes, for pictures."""
+    figure = Figure(size_in, layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, subplot_kw={"xticks": [], "yticks": []})
+    for axes in grid.flat:
+        axes.spines[:].set_color("#cccccc")
+    return figure, grid
+
+
+def add_legend(figure: Figure, marks: Mapping[str, Artist]) -> None:
+    names = [_short(name, 40) for name in marks]
+    columns = max(1, int(10 * figure.get_figwidth()) // (max(map(len, names)) + 7))
+    # The names go in afterwards, since a legend would drop one that starts with an underscore.
+    legend = figure.legend(
+        marks.values(), ["-"] * len(names), loc="outside lower center", ncols=columns, frameon=False
+    )
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, parse_math=False)
+
+
+def is_image(frames: NDArray[Any]) -> bool:
+    return bool(frames.shape[1] == 3)
+
+
+def shown_steps(steps: int) -> list[int]:
+    return [round(step) for step in np.linspace(0, steps - 1, min(steps, MAX_STEPS))]
+
+
+def draw_steps(panels: Iterable[Axes], frames: NDArray[Any], steps: list[int]) -> None:
+    """Some steps of frames [T, 2, H, W], with ON minus OFF as colour, or an image at each step."""
+    if is_image(frames):
+        for axes in panels:
+            axes.imshow(frames[0].transpose(1, 2, 0))
+        return
+    signed = frames[steps, 1].astype(np.float32) - frames[steps, 0]
+    # A few hot pixels would leave all the others white.
+    limit = np.quantile(np.abs(signed[signed != 0]), 0.99) if signed.any() else 1
+    for axes, frame in zip(panels, signed, strict=True):
+        axes.imshow(frame, cmap="bwr", vmin=-limit, vmax=limit, interpolation="nearest")
 
 
 def frames_figure(examples: Mapping[str, NDArray[Any]]) -> Figure:
-    """One column for each titled example [T, 2, H, W], with ON minus OFF as colour."""
-    bins = max(map(len, examples.values()))
-    figure = Figure((0.88 * len(examples) + 0.3, 0.88 * bins + 0.3), layout="constrained")
-    grid = figure.subplots(
-        bins, len(examples), squeeze=False, subplot_kw={"xticks": [], "yticks": []}
-    )
+    """One column for each titled example, [T, 2, H, W] or an image [1, 3, H, W]."""
+    first = next(iter(examples.values()))
+    steps = shown_steps(len(first))
+    size = (0.88 * len(examples) + 0.3, 0.88 * len(steps) + 0.6)
+    figure, grid = blank_axes(size, len(steps), len(examples))
     for column, (title, frames) in zip(grid.T, examples.items(), strict=True):
-        signed = frames[:, 1].astype(np.float32) - frames[:, 0]
-        limit = np.abs(signed).max() or 1
-        column[0].set_title(title, fontsize=9, parse_math=False)
-        for axes, frame in zip(column, signed, strict=False):
-            axes.imshow(frame, cmap="bwr", vmin=-limit, vmax=limit, interpolation="nearest")
-            axes.spines[:].set_color("#cccccc")
-    for step, axes in enumerate(grid[:, 0], 1):
-        axes.set_ylabel(f"Step {step}", fontsize=9)
+        column[0].set_title("\n".join(map(_wrapped, title.split("\n"))), size=8, parse_math=False)
+        draw_steps(column, frames, steps)
+    if not is_image(first):
+        for step, axes in zip(steps, grid[:, 0], strict=True):
+            axes.set_ylabel(f"Step {step + 1}", fontsize=9)
     return figure
 
 
 def history_figure(report: Report) -> Figure:
-    figure = Figure((9, 3.2), layout="constrained")
-    loss, accuracy = figure.subplots(1, 2)
+    figure, ((loss, accuracy),) = open_axes((9, 3.2), 1, 2)
     numbers = [epoch.number for epoch in report.history]
     for axes, field, label, colour in (
         (loss, "training_loss", "Training", TRAINING_COLOUR),
@@ -52,26 +105,40 @@ def history_figure(report: Report) -> Figure:
         axes.axvline(report.best_epoch, color="black", linestyle=":", label="Epoch kept")
         axes.set(xlabel="Epoch", ylabel=quantity)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False)
     accuracy.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return figure
 
 
 def confusion_figure(evaluation: Evaluation) -> Figure:
-    """Counts, shaded by their share of the true class."""
-    counts = np.array(evaluation.confusion)
+    """Counts, shaded by their share of the true class. Very many classes share cells."""
+    counts, classes = np.array(evaluation.confusion), len(evaluation.classes)
+    starts = np.arange(0, classes, -(-classes // MAX_CELLS))
+    counts = np.add.reduceat(np.add.reduceat(counts, starts, 0), starts, 1)
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-    side = min(2 + 0.32 * len(counts), 16)
+    names = [_short(name, 28) for name in evaluation.classes if classes <= MAX_NAMED_CLASSES]
+    side = 2 + 0.32 * classes + 0.07 * max(map(len, names)) if names else 6
     figure = Figure((side + 1, side), layout="compressed")
     axes = figure.subplots()
-    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    edges = (-0.5, classes - 0.5, classes - 0.5, -0.5)
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, extent=edges, interpolation="nearest")
     figure.colorbar(image, label="Share of the true class", format=PercentFormatter(1), shrink=0.8)
-    names, ticks = evaluation.classes, range(len(counts))
-    axes.set_xticks(ticks, names, parse_math=False, rotation=90 * (max(map(len, names)) > 3))
-    axes.set_yticks(ticks, names, parse_math=False)
     axes.set(xlabel="Answer", ylabel="True class")
+    if not names:
+        return figure
+    turn_deg = 90 * (max(map(len, names)) > 3)
+    axes.set_xticks(range(classes), names, parse_math=False, rotation=turn_deg)
+    axes.set_yticks(range(classes), names, parse_math=False)
     for row, column in np.argwhere(counts):
         colour = "white" if shares[row, column] > 0.6 else "black"
         axes.text(column, row, str(counts[row, column]), color=colour, ha="center", va="center")
     return figure
+
+
+def _wrapped(line: str) -> str:
+    """Lines may also break after an underscore."""
+    return textwrap.fill(line.replace("_", "_ "), 14, max_lines=4).replace("_ ", "_")
+
+
+def _short(name: str, most: int) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}…"

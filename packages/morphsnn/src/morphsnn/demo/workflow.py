@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphsnn import plots
-from morphsnn.classifier import AnyPath, load
-from morphsnn.data.samples import read_recording
+from morphsnn.classifier import AnyPath
 from morphsnn.demo.digits import SENSOR_SIDE, write_digits
+from morphsnn.report.gathering import gather
+from morphsnn.report.sections import all_sections
 from morphsnn.scores import Evaluation
 from morphsnn.settings import Settings
 from morphsnn.training.workflow import train
-from snncore.app.page import Section, write_page
+from snncore.app.page import write_page
 from snncore.app.progress import say
 
 EPOCHS = 20
@@ -36,31 +36,7 @@ def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> 
     report = train(data, run, Settings(epochs=EPOCHS), device=device, overwrite=overwrite)
     assert report.test is not None
 
-    classifier = load(run)
-    examples = {}
-    for name in classifier.classes:
-        events = read_recording(min((data / "test" / name).glob("*.npz")), classifier.framing)
-        caption = f"{name}, read as {classifier.predict(events).label}"
-        examples[caption] = classifier.framing.frames(events)
-    sections = [
-        Section(
-            "What the network sees",
-            "The first test recording of each digit, one frame for each time step. "
-            "Red pixels grew brighter (ON events) and blue ones darker (OFF).",
-            plots.frames_figure(examples),
-        ),
-        Section(
-            "Training",
-            f"Epoch {report.best_epoch} had the least validation loss and was kept. "
-            "Training loss is measured on augmented samples.",
-            plots.history_figure(report),
-        ),
-        Section(
-            "Test results",
-            "The test recordings played no part in training or in choosing the epoch.",
-            plots.confusion_figure(report.test),
-        ),
-    ]
+    sections = all_sections(gather([run], data, device=device))
     summary = (
         f"Test accuracy {report.test.accuracy:.1%} on {report.test.samples} recordings. The events "
         "are simulated: scikit-learn's 8×8 handwritten digits each go once round a small circle "
