@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from morphsnn import Framing
-from morphsnn.data import cache, samples, survey
+from morphsnn.data import cache, recordings, samples
 from morphsnn.data.layout import find_samples
 from snncore.errors import InputError
 from snncore.events import read_events, to_frames
@@ -33,8 +33,7 @@ def assert_current(folder, bins=4):
 
 def test_a_second_use_reads_no_recording(folder, monkeypatch):
     assert_current(folder)
-    monkeypatch.delattr(samples, "read_events")
-    monkeypatch.delattr(survey, "read_events")
+    monkeypatch.delattr(recordings, "read_events")
     assert_current(folder)
 
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from morphsnn import Framing
 from morphsnn.data.sensor import report_rescaled, sensor_size
 from morphsnn.data.survey import FileFacts
 from snncore.errors import InputError
@@ -32,5 +33,5 @@ def test_two_common_sensors_are_no_outliers():
 
 def test_only_recordings_that_state_another_size_are_reported_as_scaled(capsys):
     sizes = {"crop": (4, 4, "", False), "small": (4, 4, "", True), "same": (8, 8, "", True)}
-    report_rescaled({Path(name): FileFacts(*facts) for name, facts in sizes.items()}, 8, 8)
+    report_rescaled({Path(name): FileFacts(*facts) for name, facts in sizes.items()}, Framing(8, 8))
     assert capsys.readouterr().err == "Scaled to fit the 8×8 sensor: small\n"

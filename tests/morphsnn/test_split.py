@@ -45,7 +45,7 @@ def test_each_class_gives_its_share(sizes, share, seed):
     st.floats(0.01, 0.99),
 )
 def test_every_class_stays_in_training(groups, share):
-    held = hold_out({name: Counter(labels) for name, labels in groups.items()}, share, 0)
+    held = hold_out(groups, share, 0)
     left = {label for name in groups.keys() - held for label in groups[name]}
     assert left == {label for labels in groups.values() for label in labels}
 

@@ -1,4 +1,4 @@
-"""`evaluate`: judge a saved classifier on a folder of labelled recordings."""
+"""`evaluate`: judge a saved classifier on a folder of labelled recordings or images."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 from morphsnn.classifier import AnyPath, Classifier, load, model_file
 from morphsnn.data.gestures import with_gesture_names
 from morphsnn.data.labels import class_indices
-from morphsnn.data.layout import find_samples
+from morphsnn.data.layout import find_samples, held_out
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.data.survey import file_digest
 from morphsnn.run_folder import RUN_JSON, RunFolder
@@ -26,6 +26,7 @@ def evaluate(
     """Judge on the test part of `data`, or else its validation part, or else all of it.
 
     `device` is where a saved run is loaded; a `Classifier` stays where it is.
+    `dataset` names the public set in `data`; the one that was trained on is noticed without it.
     """
     classifier = run if isinstance(run, Classifier) else load(run, device)
     samples, part = judged_samples(classifier, data, manifest, dataset)
@@ -43,14 +44,12 @@ def judged_samples(
     dataset: str | None = None,
 ) -> tuple[list[Sample], str]:
     """The samples that `evaluate` judges, and the name of their part."""
-    samples = find_samples(Path(data), Path(manifest) if manifest else None, dataset)
-    samples = with_gesture_names(samples, classifier.classes)
-    parts = {sample.part for sample in samples}
-    part = next((part for part in ("test", "validation") if part in parts), "all")
+    trained_on = (classifier.trained_with or {}).get("settings", {}).get("dataset")
+    table = Path(manifest) if manifest else None
+    samples, part = held_out(find_samples(Path(data), table, dataset, likely=trained_on))
     if part != "all":
-        samples = [sample for sample in samples if sample.part == part]
         say(f"Using the {part} part of {data}")
-    return samples, part
+    return with_gesture_names(samples, classifier.classes), part
 
 
 def judge(classifier: Classifier, samples: Sequence[Sample], part: str) -> Evaluation:
@@ -71,5 +70,5 @@ def _report_trained_on(samples: Sequence[Sample], trained: set[str]) -> None:
     if count := sum(sample.path in seen for sample in samples):
         say(
             f"{count:,} of these {len(samples):,} samples were trained on, "
-            "so expect a lower accuracy on new recordings"
+            "so expect a lower accuracy on new ones"
         )

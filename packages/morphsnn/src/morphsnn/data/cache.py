@@ -1,57 +1,36 @@
-"""Work on recordings, kept on disk under a name that is a digest of all that it depends on.
+"""Work on samples, kept on disk under a name that is a digest of all that it depends on.
 
 Other settings or changed files lead to another name, so nothing stale is ever served.
 """
 
 import json
 import math
+import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-import torch
-from torch import Tensor
-
+from morphsnn.data.cifar_batches import is_in_batch
+from morphsnn.data.frame_file import FrameFile
 from morphsnn.data.samples import Sample, framed
-from morphsnn.data.survey import FileFacts, Survey, contents, digest, survey_files
-from morphsnn.framing import AnyFraming
+from morphsnn.data.survey import FileFacts, Survey, contents, digest, digest_of_rows, survey_files
+from morphsnn.framing import AnyFraming, Framing
 from snncore.app.progress import track
 from snncore.errors import InputError
 from snncore.files import written_whole
 
+__all__ = ["FrameFile", "cached_frames", "cached_survey"]
+
 # Raise it when a reader or the framing starts to give other results for the same file.
-VERSION = 2
-
-
-@dataclass(frozen=True)
-class FrameFile:
-    """Frames on disk, one sample after another. Only the batch in use is ever in memory."""
-
-    path: Path
-    framing: AnyFraming
-
-    @property
-    def sample_bytes(self) -> int:
-        return math.prod(self.framing.shape) * self.framing.dtype.itemsize
-
-    def read(self, rows: Sequence[int]) -> Tensor:
-        """[B, *framing.shape]. Several threads may call it at once."""
-        batch = np.empty((len(rows), *self.framing.shape), self.framing.dtype)
-        with self.path.open("rb") as file:
-            for frames, row in zip(batch, rows, strict=True):
-                file.seek(row * self.sample_bytes)
-                if file.readinto(frames.data) != self.sample_bytes:
-                    raise InputError(f"{self.path}: was cut short while in use; run again")
-        return torch.from_numpy(batch)
+VERSION = 3
 
 
 def cached_survey(samples: Sequence[Sample], folder: Path) -> Survey:
     paths = list(dict.fromkeys(sample.path for sample in samples))
-    spans = [sample.span_us for sample in samples]
-    path = folder / f"{digest([VERSION, spans, *map(_stamp, paths)])}.survey"
+    stamps = digest_of_rows(map(_stamp, samples))
+    path = folder / f"{digest([VERSION, stamps])}.survey"
     with suppress(FileNotFoundError, ValueError, TypeError):
         rows = json.loads(path.read_bytes())
         return dict(zip(paths, (FileFacts(*row) for row in rows), strict=True))
@@ -65,24 +44,29 @@ def cached_survey(samples: Sequence[Sample], folder: Path) -> Survey:
 def cached_frames(
     samples: Sequence[Sample], survey: Survey, framing: AnyFraming, folder: Path
 ) -> FrameFile:
-    name = digest([VERSION, asdict(framing), contents(samples, survey)])
+    sources = sorted({sample.dataset or "" for sample in samples})
+    name = digest([VERSION, asdict(framing), sources, contents(samples, survey)])
     cache = FrameFile(folder / f"{name}.frames", framing)
-    size = len(samples) * cache.sample_bytes
-    if cache.path.is_file() and cache.path.stat().st_size == size:
+    if cache.holds(len(samples)):
         return cache
     folder.mkdir(parents=True, exist_ok=True)
-    if size > shutil.disk_usage(folder).free:
+    if (size := len(samples) * _least_bytes(framing)) > shutil.disk_usage(folder).free:
         raise InputError(
             f"{folder}: has no room for {size / 2**30:.1f} GiB of frames; "
-            "give --cache a folder on a larger disk, or raise --downsample"
+            "give --cache a folder on a larger disk, or lower --frame-size"
         )
-    with written_whole(cache.path) as scratch, scratch.open("wb") as file:
-        for frames in track(framed(samples, framing), "Framing", len(samples)):
-            file.write(frames.data)
+    cache.write(track(framed(samples, framing), "Framing", len(samples)))
     return cache
 
 
-def _stamp(path: Path) -> tuple[str, int, int, int]:
+def _least_bytes(framing: AnyFraming) -> int:
+    """What one sample takes on disk. Raw counts take more where they pass 255."""
+    are_counts = isinstance(framing, Framing) and framing.counts == "raw" and not framing.size
+    return math.prod(framing.shape) * (1 if are_counts else framing.dtype.itemsize)
+
+
+def _stamp(sample: Sample) -> tuple[object, ...]:
     """The change time also notices a file that was replaced by one of the same size and date."""
-    status = path.stat()
-    return str(path.absolute()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    status = (sample.path.parent if is_in_batch(sample.path) else sample.path).stat()
+    version = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return os.path.abspath(sample.path), sample.span_us, sample.dataset, *version

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from morphsnn.data import cifar_batches
 from snncore.errors import InputError
 
-IMAGE_SUFFIXES = frozenset(".bmp .jfif .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())
+IMAGE_SUFFIXES = frozenset(
+    (".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+)
 # Content decides among these, since data sets hold PNG files that end in .JPEG.
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 MAX_PIXELS = 150_000_000
@@ -22,10 +25,12 @@ BACKGROUND = "white"
 
 
 def is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES
+    return path.suffix.lower() in IMAGE_SUFFIXES or cifar_batches.is_in_batch(path)
 
 
 def image_bytes(path: Path) -> bytes:
+    if cifar_batches.is_in_batch(path):
+        return cifar_batches.pixels_in_batch(path)
     if not path.is_file():
         raise InputError(f"{path}: no such file; check the path")
     if path.stat().st_size > MAX_BYTES:
@@ -66,7 +71,9 @@ def given_image(source: Image.Image | NDArray[Any]) -> Image.Image:
 
 def upright_rgb(image: Image.Image) -> Image.Image:
     """Apply the camera's rotation, and put what is transparent on white. May change `image`."""
-    ImageOps.exif_transpose(image, in_place=True)
+    image.load()
+    with suppress(Exception):  # Damaged metadata, of which there are many kinds, spoils no pixel.
+        ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):  # Pillow would cut these off at 255, and not scale them.
         levels = np.nan_to_num(np.asarray(image, np.float32))
         levels = levels * (255 if image.mode == "F" else 255 / 65535)
@@ -87,6 +94,10 @@ def quiet_pillow() -> Iterator[None]:
 
 @contextmanager
 def _opened(content: bytes, path: Path) -> Iterator[Image.Image]:
+    if cifar_batches.is_in_batch(path):
+        planes = np.frombuffer(content, np.uint8).reshape(3, -1, cifar_batches.SIDE)
+        yield Image.fromarray(planes.transpose(1, 2, 0))
+        return
     with _pillow_errors(path):
         image = Image.open(io.BytesIO(content), formats=FORMATS)
         if image.width * image.height > MAX_PIXELS:

@@ -10,7 +10,7 @@ from morphsnn.data.names import names_a_source, part_named
 from morphsnn.data.samples import Part, Sample
 
 
-@dataclass
+@dataclass(slots=True)
 class Route:
     """What a sample's folders have said so far.
 
@@ -32,7 +32,7 @@ class Route:
 
     def advance(self, *, may_name_subject: bool = False) -> None:
         name, self.ahead = self.ahead[0], self.ahead[1:]
-        self.here /= name
+        self.here = _inside(self.here, name)
         if may_name_subject:
             self.sources += (name,)
 
@@ -59,6 +59,12 @@ def by_parent(routes: Iterable[Route]) -> dict[Path, Siblings]:
         if route.ahead:
             parents[route.here].append(route)
     return {parent: by_next_folder(inside) for parent, inside in parents.items()}
+
+
+@lru_cache(maxsize=4096)
+def _inside(folder: Path, name: str) -> Path:
+    """One object for all the routes through a folder, which may be a million."""
+    return folder / name
 
 
 @lru_cache(maxsize=4096)

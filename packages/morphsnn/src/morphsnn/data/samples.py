@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,10 +15,25 @@ from torch import Tensor
 
 from morphsnn.data.images import given_image, is_image, quiet_pillow, read_image
 from morphsnn.data.parallel import decoded
+from morphsnn.data.recordings import Sensor, read_recording, require_events, stream_recording
 from morphsnn.framing import AnyFraming, Framing, ImageFraming
 from snncore.app.progress import say, some_of, track
 from snncore.errors import InputError
-from snncore.events import EVENT_SUFFIXES, Events, iter_events, read_events, stated_size
+from snncore.events import EVENT_SUFFIXES, Events
+
+__all__ = [
+    "Part",
+    "Sample",
+    "Source",
+    "batches_of",
+    "events_of",
+    "framed",
+    "frames_of",
+    "read_recording",
+    "require_events",
+    "say_if_scaled",
+    "stream_recording",
+]
 
 Source = str | os.PathLike[str] | Events | Image.Image | NDArray[np.uint8]
 Part = Literal["train", "validation", "test"]
@@ -29,10 +44,12 @@ class Sample:
     """One example to learn from or to judge.
 
     Attributes:
-        name: The file's path within the data folder, with forward slashes.
+        path: Its file. An image in one of CIFAR's batches has a path below that batch's.
+        name: The path within the data folder, with forward slashes.
         part: None until the folders, a manifest or the split decide it.
         span_us: The start and end within the file, or None for all of it.
         subject_is_unclear: Whether the name could mean either of two subjects.
+        dataset, sensor: The public set that it is of, and the sensor that recorded that set.
     """
 
     path: Path
@@ -42,6 +59,8 @@ class Sample:
     subject: str | None = None
     span_us: tuple[int, int] | None = None
     subject_is_unclear: bool = False
+    dataset: str | None = None
+    sensor: Sensor | None = None
 
     @property
     def is_image(self) -> bool:
@@ -50,18 +69,20 @@ class Sample:
 
 def frames_of(source: Source, framing: AnyFraming) -> NDArray[Any]:
     """The frames of one recording or image, given as a file or held in memory."""
-    if isinstance(source, Image.Image | np.ndarray):
-        if not isinstance(framing, ImageFraming):
-            raise _wrong_kind("the input", framing)
+    if isinstance(framing, ImageFraming):
+        if isinstance(source, Events):
+            raise _not_an_image("the input")
         with quiet_pillow():
-            return framing.frames(given_image(source))
+            if isinstance(source, Image.Image | np.ndarray):
+                return framing.frames(given_image(source))
+            return _image_frames(Path(source), framing)
+    if isinstance(source, Image.Image | np.ndarray):
+        raise InputError(
+            "the input is an image or an array, but the classifier knows recordings; "
+            "give it Events or a file of them"
+        )
     if isinstance(source, Events):
         name, events = "the recording", source
-        if not isinstance(framing, Framing):
-            raise _wrong_kind("the input", framing)
-    elif isinstance(framing, ImageFraming):
-        with quiet_pillow():
-            return _image_frames(Path(source), framing)
     else:
         name, events = str(source), read_recording(Path(source), framing)
     say_if_scaled(require_events(events, name), name, framing)
@@ -72,25 +93,44 @@ def batches_of(
     samples: Sequence[Sample], framing: AnyFraming, batch_size: int, title: str
 ) -> Iterator[Tensor]:
     """[B, *framing.shape] for the samples in order, under a progress bar."""
-    rescaled: list[str] = []
+    rescaled: set[str] = set()
     frames = track(framed(samples, framing, rescaled), title, len(samples))
     while batch := list(islice(frames, batch_size)):
         yield torch.from_numpy(np.stack(batch))
     if rescaled and isinstance(framing, Framing):
-        say(f"Scaled to fit the {framing.width}×{framing.height} sensor: {some_of(rescaled)}")
+        names = some_of(sorted(rescaled))
+        say(f"Scaled to fit the {framing.width}×{framing.height} sensor: {names}")
 
 
 def framed(
-    samples: Sequence[Sample], framing: AnyFraming, rescaled: list[str] | None = None
+    samples: Sequence[Sample], framing: AnyFraming, rescaled: set[str] | None = None
 ) -> Iterator[NDArray[Any]]:
     """Each sample's frames in turn. The names of those from another sensor join `rescaled`."""
     if isinstance(framing, ImageFraming):
-        yield from decoded(lambda sample: _image_frames(sample.path, framing), samples)
-        return
-    for sample, events in zip(samples, read_samples(samples, framing), strict=True):
+        paths = [sample.path for sample in samples]
+        return decoded(lambda path: _image_frames(path, framing), paths, paths)
+
+    def frames_in_one_file(inside: Sequence[Sample]) -> list[NDArray[Any]]:
+        events = read_recording(inside[0].path, framing, inside[0].sensor)
         if rescaled is not None and not framing.fits(events):
-            rescaled.append(sample.name)
-        yield framing.frames(events)
+            rescaled.add(inside[0].name)
+        return [framing.frames(events_of(sample, events)) for sample in inside]
+
+    files = list(_neighbours(samples))
+    return chain.from_iterable(decoded(frames_in_one_file, files, [each[0].path for each in files]))
+
+
+def events_of(sample: Sample, recording: Events) -> Events:
+    """The sample's share of its file's events. Only a public set, not ours to mend, may lack any."""
+    events = recording.between(*sample.span_us) if sample.span_us else recording
+    if len(events) or sample.dataset:
+        return events
+    if sample.span_us is None:
+        return require_events(events, sample.path)
+    raise InputError(
+        f"{sample.path}: holds no events from {sample.span_us[0]} to {sample.span_us[1]} µs; "
+        f"correct or remove that row of {sample.path.stem}_labels.csv"
+    )
 
 
 def say_if_scaled(events: Events, name: str, framing: Framing) -> None:
@@ -101,57 +141,18 @@ def say_if_scaled(events: Events, name: str, framing: Framing) -> None:
         )
 
 
+def _neighbours(samples: Sequence[Sample], most: int = 128) -> Iterator[list[Sample]]:
+    """Runs of samples that share a long recording, which is then read once for the run."""
+    for _, inside in groupby(samples, lambda sample: sample.path):
+        while run := list(islice(inside, most)):
+            yield run
+
+
 def _image_frames(path: Path, framing: ImageFraming) -> NDArray[np.uint8]:
     if path.suffix.lower() in EVENT_SUFFIXES:
-        raise _wrong_kind(path, framing)
+        raise _not_an_image(path)
     return framing.frames(read_image(path, framing.shape[-1]))
 
 
-def _wrong_kind(name: object, framing: AnyFraming) -> InputError:
-    given, known = "an image", "event recordings"
-    if isinstance(framing, ImageFraming):
-        given, known = "an event recording", "images"
-    return InputError(f"{name}: is {given}, but the classifier learnt from {known}; give it those")
-
-
-def read_samples(samples: Sequence[Sample], framing: Framing) -> Iterator[Events]:
-    """Each sample's events in turn. Neighbours that share a long recording read it once."""
-    for path, neighbours in groupby(samples, lambda sample: sample.path):
-        events = read_recording(path, framing)
-        for sample in neighbours:
-            yield events_of(sample, events)
-
-
-def events_of(sample: Sample, recording: Events) -> Events:
-    """The sample's share of its file's events, which may not be empty."""
-    if sample.span_us is None:
-        return require_events(recording, sample.path)
-    start, end = sample.span_us
-    if not len(events := recording.between(start, end)):
-        raise InputError(
-            f"{sample.path}: holds no events from {start} to {end} µs; "
-            f"correct or remove that row of {sample.path.stem}_labels.csv"
-        )
-    return events
-
-
-def read_recording(path: Path, framing: Framing) -> Events:
-    """The file's events, on the sensor that it states or else on the framing's."""
-    if is_image(path):
-        raise _wrong_kind(path, framing)
-    events = read_events(path)
-    return events if stated_size(path) else framing.on_sensor(events)
-
-
-def stream_recording(path: Path, framing: Framing) -> Iterator[Events]:
-    """`read_recording`, a piece at a time."""
-    if is_image(path):
-        raise _wrong_kind(path, framing)
-    chunks = iter_events(path)
-    return chunks if stated_size(path) else map(framing.on_sensor, chunks)
-
-
-def require_events(events: Events, name: object) -> Events:
-    if not len(events):
-        raise InputError(f"{name}: holds no events, so it has no class; leave it out")
-    return events
+def _not_an_image(name: object) -> InputError:
+    return InputError(f"{name}: is a recording, but the classifier knows images; give it those")

@@ -41,13 +41,13 @@ def sensor_size(survey: Survey, width: int | None, height: int | None) -> tuple[
     return size
 
 
-def report_rescaled(survey: Survey, framing: AnyFraming | int, height: int = 0) -> None:
+def report_rescaled(survey: Survey, framing: AnyFraming) -> None:
     if isinstance(framing, ImageFraming):
         side = framing.shape[-1]
         if count := sum((facts.width, facts.height) != (side, side) for facts in survey.values()):
             say(f"Scaled {count:,} of {len(survey):,} images, and cut them to {side}×{side}")
         return
-    width, height = (framing, height) if isinstance(framing, int) else (framing.width, framing.height)
+    width, height = framing.width, framing.height
     if rescaled := [
         path
         for path, facts in survey.items()

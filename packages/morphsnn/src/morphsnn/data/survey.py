@@ -3,15 +3,17 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from morphsnn.data.cifar_batches import is_in_batch
 from morphsnn.data.images import checked_size, image_bytes
 from morphsnn.data.parallel import decoded
-from morphsnn.data.samples import Sample, events_of, require_events
-from snncore.app.progress import track
-from snncore.events import read_events, stated_size
+from morphsnn.data.recordings import on_sensor, read_file, require_events, states_size
+from morphsnn.data.samples import Sample, events_of
+from snncore.app.progress import say, some_of, track
 
 
 class FileFacts(NamedTuple):
@@ -28,37 +30,60 @@ Survey = Mapping[Path, FileFacts]
 
 
 def survey_files(samples: Sequence[Sample]) -> list[FileFacts]:
-    """The facts of each different file, in order. A sample without events is an error."""
+    """The facts of each different file, in order. A damaged or empty one is an error."""
     if samples[0].is_image:
-        return list(track(decoded(_image_facts, samples), "Checking images", len(samples)))
+        paths = list(dict.fromkeys(sample.path for sample in samples))
+        return list(track(decoded(_image_facts, paths, paths), "Checking images", len(paths)))
     by_file = defaultdict(list)
     for sample in samples:
         by_file[sample.path].append(sample)
-    facts = []
-    for path, inside in track(by_file.items(), "Checking recordings", len(by_file)):
-        events = require_events(read_events(path), path)
-        for sample in inside:
-            events_of(sample, events)
-        states_size = stated_size(path) is not None
-        facts.append(FileFacts(events.width, events.height, file_digest(path), states_size))
-    return facts
+    found = decoded(_recording_facts, list(by_file.values()), list(by_file))
+    results = list(track(found, "Checking recordings", len(by_file)))
+    if blank := [name for _, names in results for name in names]:
+        say(f"Keeping samples without events, as blank frames: {some_of(blank)}")
+    return [facts for facts, _ in results]
 
 
-def _image_facts(sample: Sample) -> FileFacts:
-    content = image_bytes(sample.path)
-    sha = hashlib.sha256(content).hexdigest()[:32]
-    return FileFacts(*checked_size(content, sample.path), sha, True, True)
+def _recording_facts(inside: Sequence[Sample]) -> tuple[FileFacts, list[str]]:
+    """The facts of the file that these samples share, and the names of the empty ones."""
+    path, sensor = inside[0].path, inside[0].sensor
+    events = read_file(path)
+    events = on_sensor(events, sensor) if sensor else require_events(events, path)
+    blank = [sample.name for sample in inside if not len(events_of(sample, events))]
+    is_stated = bool(sensor) or states_size(path)
+    return FileFacts(events.width, events.height, file_digest(path), is_stated), blank
+
+
+def _image_facts(path: Path) -> FileFacts:
+    content = image_bytes(path)
+    return FileFacts(*checked_size(content, path), _short_hash(content), True, True)
 
 
 def contents(samples: Sequence[Sample], survey: Survey) -> str:
-    """A digest of the samples' events, whatever their files are called and wherever they lie."""
-    return digest([(survey[sample.path].digest, sample.span_us) for sample in samples])
+    """A digest of the samples' content, whatever their files are called and wherever they lie."""
+    return digest_of_rows((survey[sample.path].digest, sample.span_us) for sample in samples)
 
 
 def file_digest(path: Path) -> str:
+    if is_in_batch(path):
+        return _short_hash(image_bytes(path))
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def digest(plain_data: object) -> str:
-    return hashlib.sha256(json.dumps(plain_data).encode()).hexdigest()[:32]
+    return _short_hash(json.dumps(plain_data).encode())
+
+
+def digest_of_rows(rows: Iterable[object]) -> str:
+    """`digest(list(rows))`, without holding them all."""
+    rows, hashed, separator = iter(rows), hashlib.sha256(b"["), ""
+    while some := list(islice(rows, 4096)):
+        hashed.update((separator + json.dumps(some)[1:-1]).encode())
+        separator = ", "
+    hashed.update(b"]")
+    return hashed.hexdigest()[:32]
+
+
+def _short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

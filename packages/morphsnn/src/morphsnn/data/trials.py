@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from morphsnn.data.files import file_named
+from morphsnn.data.images import IMAGE_SUFFIXES
 from morphsnn.data.names import composed
 from morphsnn.text import read_text
 from snncore.app.progress import say, some_of
@@ -14,16 +14,14 @@ from snncore.events import EVENT_SUFFIXES
 LISTING = "trials_to_test.txt"
 
 
-def listed_for_testing(folder: Path, paths: Sequence[Path]) -> set[Path]:
-    """The recordings that a listing in any folder between them and `folder` names."""
-    below = defaultdict(list)
-    for path in paths:
-        for parent in path.relative_to(folder).parents:
-            below[parent].append(path)
+def listed_for_testing(folder: Path, names: Sequence[str], paths: Sequence[Path]) -> set[Path]:
+    """Those of `paths` that a listing above them names. `names` are all the folder's files."""
     tested: set[Path] = set()
-    for parent, inside in below.items():
-        if listing := file_named(folder / parent, LISTING):
-            tested |= _listed(listing, inside)
+    for name in names:
+        if f"/{name.lower()}".endswith(f"/{LISTING}"):
+            listing = folder / name
+            if inside := [path for path in paths if path.is_relative_to(listing.parent)]:
+                tested |= _listed(listing, inside)
     return tested
 
 
@@ -54,6 +52,6 @@ def _names_for(path: Path) -> Iterator[str]:
 def _stem(name: str) -> str:
     """A name that survives conversion to another format."""
     path = PurePosixPath(composed(name).replace("\\", "/").casefold())
-    while path.suffix in EVENT_SUFFIXES:
+    while path.suffix in EVENT_SUFFIXES or path.suffix in IMAGE_SUFFIXES:
         path = path.with_suffix("")
     return str(path)

@@ -1,0 +1,78 @@
+"""Reading a recording's events, with the conventions of the public sets that need them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from morphsnn.data.images import is_image
+from morphsnn.framing import Framing
+from snncore.errors import InputError
+from snncore.events import Events, iter_events, read_events, stated_size
+from snncore.events.formats.stream import blamed_on, library_errors
+
+Sensor = tuple[int, int]  # width, height
+
+DVS128: Sensor = (128, 128)
+ON_ITS_SIDE = re.compile(r"cifar10_[a-z]+_\d+\.aedat4?", re.IGNORECASE)
+TONIC_GESTURE_FOLDER = re.compile(r"user\d\d_\w+")
+
+
+def read_file(path: Path) -> Events:
+    """`read_events`, except for CIFAR10-DVS's own files and tonic's copy of DVS-Gesture."""
+    if is_image(path):
+        raise InputError(f"{path}: is an image, but the classifier knows recordings; give it those")
+    if ON_ITS_SIDE.fullmatch(path.name):  # Upright, as SpikingJelly's converted files are.
+        events = read_events(path, *DVS128)
+        return Events(events.t, events.y, events.x, events.p, *DVS128, path)
+    return _tonic_gesture(path) if _is_tonic_gesture(path) else read_events(path)
+
+
+def states_size(path: Path) -> bool:
+    return _has_conventions(path) or stated_size(path) is not None
+
+
+def read_recording(path: Path, framing: Framing, sensor: Sensor | None = None) -> Events:
+    """The file's events: on `sensor`, or else the one that it states, or else the framing's."""
+    events = read_file(path)
+    if sensor:
+        return on_sensor(events, sensor)
+    return events if framing.fits(events) or states_size(path) else framing.on_sensor(events)
+
+
+def stream_recording(path: Path, framing: Framing) -> Iterator[Events]:
+    """`read_recording`, a piece at a time."""
+    if is_image(path) or _has_conventions(path):
+        return iter([read_file(path)])
+    chunks = iter_events(path)
+    return chunks if stated_size(path) else map(framing.on_sensor, chunks)
+
+
+def on_sensor(events: Events, sensor: Sensor) -> Events:
+    return Framing(*sensor).on_sensor(events)
+
+
+def require_events(events: Events, name: object) -> Events:
+    if not len(events):
+        raise InputError(f"{name}: holds no events, so it has no class; leave it out")
+    return events
+
+
+def _has_conventions(path: Path) -> bool:
+    return bool(ON_ITS_SIDE.fullmatch(path.name)) or _is_tonic_gesture(path)
+
+
+def _is_tonic_gesture(path: Path) -> bool:
+    if path.suffix != ".npy" or len(folders := path.absolute().parts[-3:-1]) < 2:
+        return False
+    return folders[0].startswith("ibmGesture") and bool(TONIC_GESTURE_FOLDER.fullmatch(folders[1]))
+
+
+def _tonic_gesture(path: Path) -> Events:
+    """Rows of x, y, polarity and milliseconds, with no names."""
+    with blamed_on(path):
+        path.stat()
+        with library_errors():
+            x, y, p, t_ms = np.array(np.load(path, mmap_mode="r").T, np.float64)
+        return Events(np.rint(t_ms * 1000), x, y, p, *DVS128, path)
