@@ -61,7 +61,11 @@ def _row_loss(values: Values, level: int, rng: np.random.Generator, image: bool)
 
 
 def _decoded(values: Values, framing: AnyFraming) -> Values:
-    return np.expm1(values) if isinstance(framing, Framing) and framing.counts == "log" else values
+    if not isinstance(framing, Framing) or framing.counts != "log":
+        return values
+    counts = np.expm1(values)
+    whole = counts.round()  # Whole counts come back from float16 a little off.
+    return np.where(np.isclose(counts, whole, rtol=4e-3), whole, counts)
 
 
 def _encoded(values: Values, framing: AnyFraming) -> NDArray[np.generic]:

@@ -113,7 +113,7 @@ def _changes(vary: Vary | None, config: ModelConfig, settings: Settings) -> list
 
 
 def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    return read_settings(None, settings.model_dump() | changes)
+    return read_settings(None, {**settings.model_dump(), **changes})
 
 
 def _earlier_trials(folder: Path, settings: Settings) -> dict[tuple[Any, ...], Trial]:

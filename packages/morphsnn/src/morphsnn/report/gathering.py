@@ -100,7 +100,7 @@ def _open_runs(runs: Sequence[Path], device: str) -> list[Subject]:
     subjects = []
     for number, (run, file, name) in enumerate(zip(runs, files, names, strict=True), 1):
         classifier, folder = load(run, device), RunFolder(file.parent)
-        has_history = folder.report.is_file() and folder.holds(classifier.trained_with)
+        has_history = file == folder.model and folder.report.is_file()
         training = RUN_JSON.read(folder.report, Report.from_dict) if has_history else None
         unique = name if names.count(name) == 1 else f"{number}: {name}"
         subjects.append(Subject(unique, classifier, training))

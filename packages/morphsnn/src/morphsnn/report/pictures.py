@@ -59,7 +59,8 @@ def _draw_graph(
     axes.add_collection(lines)
     areas = (8 + 260 * shares) * side_in * min(1, 7 / nodes)
     colours = scale.to_rgba(graph.diagonal())
-    axes.scatter(*places.T, s=areas, c=colours, edgecolors="black", linewidths=0.5, zorder=3)
+    xs, ys = places.T
+    axes.scatter(xs, ys, s=areas, c=colours, edgecolors="black", linewidths=0.5, zorder=3)
     for node in range(nodes if nodes <= MAX_NUMBERED_NODES else 1):
         x, y = 1.32 * places[node]
         axes.text(x, y, str(node), fontsize=7, ha="center", va="center")
@@ -76,8 +77,8 @@ def maps_figure(examples: Mapping[str, Example]) -> Figure:
     figure, grid = blank_axes((9, 0.95 * rows + 0.3), rows, columns)
     for end, block in zip(ends, np.split(grid, len(ends)), strict=True):
         shown = [_shown_channels(example.maps[end]) for example in examples.values()]
-        scale = Normalize(min(0, *map(np.min, shown)), max(1e-6, *map(np.max, shown)))
-        for panels, (title, example), maps in zip(block, examples.items(), shown, strict=True):
+        scale = Normalize(0, max(1e-6, *(float(maps.max()) for maps in shown)))
+        for panels, title, maps in zip(block, examples, shown, strict=True):
             for axes, picture in zip(panels, maps, strict=False):
                 image = axes.imshow(picture, norm=scale, interpolation="nearest")
             for axes in panels[len(maps) :]:
