@@ -1,12 +1,16 @@
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from morphsnn import Framing
-from morphsnn.data import cache, recordings, samples
+from morphsnn.data import cache, parallel, recordings, samples, survey
 from morphsnn.data.layout import find_samples
 from snncore.errors import InputError
 from snncore.events import read_events, to_frames
@@ -83,3 +87,32 @@ def test_a_full_disk_is_refused_before_framing(folder, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(InputError, match="no room"):
         cached(folder)
+
+
+def test_each_sample_takes_the_least_room_that_keeps_it_exact(tmp_path):
+    file = cache.FrameFile(tmp_path / "frames", Framing(10, 10, bins=1))
+    peaks = [255, 256, 65_535, 65_536, 0.5]
+    frames = np.ones((len(peaks), *file.framing.shape), np.float32)
+    frames[:, 0, 1, 2, 3] = peaks
+    file.write(frames)
+    assert file.path.stat().st_size == 200 * (1 + 2 + 2 + 4 + 4) + 6 * 8
+    assert [file.holds(count) for count in (4, 5, 6)] == [False, True, False]
+    orders = [np.random.default_rng(seed).integers(0, 5, 50) for seed in range(20)]
+    with ThreadPoolExecutor(4) as pool:
+        batches = list(pool.map(file.read, orders))
+    np.testing.assert_array_equal(torch.stack(batches), frames[np.array(orders)])
+
+
+def test_threads_give_the_same_frames_and_errors(folder, monkeypatch):
+    monkeypatch.setattr(parallel, "LEAST_BYTES_FOR_THREADS", 0)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    assert_current(folder)
+    (folder / NAMES[1]).write_bytes(b"")
+    with pytest.raises(InputError, match=r"2\.bin: holds no events"):
+        cached(folder)
+
+
+@given(st.sampled_from([0, 1, 4096, 9000]), st.text(max_size=3))
+def test_a_digest_of_rows_is_that_of_their_list(count, text):
+    rows = [(text, row) for row in range(count)]
+    assert survey.digest_of_rows(rows) == survey.digest(rows)

@@ -1,14 +1,26 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from morphsnn import Framing, Settings
-from morphsnn.training.plan import plan_epochs, plan_framing, plan_model
+from morphsnn.data.framing_plan import plan_framing
+from morphsnn.data.survey import FileFacts
+from morphsnn.framing import ImageFraming, framing_from_dict
+from morphsnn.training.plan import plan_epochs, plan_model
 from snncore.errors import InputError
 from snncore.events import Events
 
 sides = st.integers(1, 40)
+
+
+def survey(*sizes, are_images=False):
+    return {Path(str(n)): FileFacts(*size, "", True, are_images) for n, size in enumerate(sizes)}
 
 
 def every_pixel(width, height):
@@ -64,14 +76,76 @@ def test_a_recording_of_unstated_size_keeps_its_pixels():
     assert frame.sum() == frame[:2, :3].sum() == 6
 
 
+@pytest.mark.parametrize(
+    ("counts", "expected"), [("raw", [[1, 0], [0, 0.25]]), ("binary", [[1, 0], [0, 1]])]
+)
+def test_frames_are_resized_bilinearly_and_then_binarised(counts, expected):
+    events = Events(range(5), [0, 0, 0, 1, 3], [0, 0, 0, 1, 2], [1] * 5, 4, 4)
+    framing = Framing(4, 4, bins=1, counts=counts, size=2)
+    frames = framing.frames(events)
+    assert (frames.shape, frames.dtype) == (framing.shape, framing.dtype)
+    np.testing.assert_array_equal(frames[0], [np.zeros((2, 2)), expected])
+
+
+def test_inputs_put_time_first():
+    frames = torch.arange(12, dtype=torch.uint8).reshape(3, 2, 2, 1, 1)
+    inputs = Framing(1, 1, bins=2).inputs(frames)
+    assert (inputs.dtype, inputs[:, :, 0].flatten().tolist()) == (
+        torch.float32,
+        [0, 4, 8, 2, 6, 10],
+    )
+
+
+def test_an_image_is_cropped_normalised_and_shown_at_every_step_without_a_copy():
+    framing = ImageFraming(2, steps=3, margin=1, mean=(0, 0.5, 1), std=(1, 0.5, 0.25))
+    stored = torch.zeros(1, *framing.shape, dtype=torch.uint8)
+    stored[..., 1:3, 1:3] = 255
+    inputs = framing.inputs(stored)
+    assert (inputs.shape, inputs.stride(0)) == ((3, 1, 3, 2, 2), 0)
+    assert inputs[2, 0].flatten(1).tolist() == [[1] * 4, [1] * 4, [0] * 4]
+    assert torch.equal(framing.inputs(stored.float()), inputs)
+
+
+@pytest.mark.parametrize(
+    "framing", [Framing(9, 7, 3, "time", 2, "binary", 8, 16), ImageFraming(224, 1, 16)]
+)
+def test_a_framing_survives_json(framing):
+    assert framing_from_dict(json.loads(json.dumps(asdict(framing)))) == framing
+
+
+def test_a_framing_saved_without_a_size_opens():
+    assert framing_from_dict({"width": 9, "height": 7, "bins": 2}).shape == (2, 2, 7, 9)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "frame_size", "side", "stored"),
+    [
+        ([(32, 32), (40, 32), (500, 400)], None, 32, 32),
+        ([(500, 375)], None, 64, 64),
+        ([(3, 3)], None, 8, 8),
+        ([(500, 375)], 224, 224, 256),
+    ],
+)
+def test_the_side_of_images_is_the_typical_one_unless_given(sizes, frame_size, side, stored):
+    framing = plan_framing(survey(*sizes, are_images=True), Settings(frame_size=frame_size, bins=2))
+    assert (framing.input_shape, framing.shape) == ((2, 3, side, side), (1, 3, stored, stored))
+
+
+def test_a_frame_size_keeps_the_detail_that_it_can_show():
+    framing = plan_framing(survey((1280, 720)), Settings(frame_size=128))
+    assert (framing.downsample, framing.shape[2:]) == (5, (128, 128))
+
+
 def test_an_impossible_framing_is_refused():
     with pytest.raises(InputError, match="at least 1"):
         Framing(0, 8)
+    with pytest.raises(InputError, match="at least 1"):
+        ImageFraming(0)
 
 
 @given(st.integers(1, 4096), st.integers(1, 4096))
 def test_the_planned_model_fits_any_sensor(width, height):
-    framing = plan_framing(width, height, Settings())
+    framing = plan_framing(survey((width, height)), Settings())
     config = plan_model(framing, 2, Settings())
     assert min(framing.shape[2:]) >= 4 * config.stride
     assert width * height <= 64 * 64 * framing.downsample**2
@@ -81,7 +155,7 @@ def test_too_many_stages_and_huge_frames_are_refused():
     with pytest.raises(InputError, match="lower --stages"):
         plan_model(Framing(16, 16), 2, Settings(stages=5))
     with pytest.raises(InputError, match="raise --downsample"):
-        plan_framing(8000, 8000, Settings(downsample=1))
+        plan_framing(survey((8000, 8000)), Settings(downsample=1))
 
 
 @given(st.integers(2, 10**6), st.integers(2, 10**6))

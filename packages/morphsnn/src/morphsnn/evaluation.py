@@ -10,9 +10,11 @@ from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_samples, held_out
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.data.survey import file_digest
+from morphsnn.framing import ImageFraming
 from morphsnn.run_folder import RUN_JSON, RunFolder
 from morphsnn.scores import Evaluation
 from snncore.app.progress import say
+from snncore.errors import InputError
 
 
 def evaluate(
@@ -47,6 +49,9 @@ def judged_samples(
     trained_on = (classifier.trained_with or {}).get("settings", {}).get("dataset")
     table = Path(manifest) if manifest else None
     samples, part = held_out(find_samples(Path(data), table, dataset, likely=trained_on))
+    if samples[0].is_image != isinstance(classifier.framing, ImageFraming):
+        given, known = ("images", "recordings") if samples[0].is_image else ("recordings", "images")
+        raise InputError(f"{data}: holds {given}, but the classifier knows {known}; give it those")
     if part != "all":
         say(f"Using the {part} part of {data}")
     return with_gesture_names(samples, classifier.classes), part

@@ -5,7 +5,6 @@ Other settings or changed files lead to another name, so nothing stale is ever s
 
 import json
 import math
-import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -69,4 +68,4 @@ def _stamp(sample: Sample) -> tuple[object, ...]:
     """The change time also notices a file that was replaced by one of the same size and date."""
     status = (sample.path.parent if is_in_batch(sample.path) else sample.path).stat()
     version = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return os.path.abspath(sample.path), sample.span_us, sample.dataset, *version
+    return str(sample.path.absolute()), sample.span_us, sample.dataset, *version

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,14 @@ def read_file(path: Path) -> Events:
     if ON_ITS_SIDE.fullmatch(path.name):  # Upright, as SpikingJelly's converted files are.
         events = read_events(path, *DVS128)
         return Events(events.t, events.y, events.x, events.p, *DVS128, path)
-    return _tonic_gesture(path) if _is_tonic_gesture(path) else read_events(path)
+    if _is_tonic_gesture(path):
+        return _tonic_gesture(path)
+    try:
+        return read_events(path)
+    except InputError:  # A file that states no size and is empty can only be read with one.
+        with suppress(InputError):
+            return read_events(path, 1, 1)
+        raise
 
 
 def states_size(path: Path) -> bool:

@@ -121,7 +121,7 @@ def framed(
 
 
 def events_of(sample: Sample, recording: Events) -> Events:
-    """The sample's share of its file's events. Only a public set, not ours to mend, may lack any."""
+    """The sample's share of its file's events. Only a public set's sample may have none."""
     events = recording.between(*sample.span_us) if sample.span_us else recording
     if len(events) or sample.dataset:
         return events

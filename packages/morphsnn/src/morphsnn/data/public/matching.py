@@ -1,6 +1,5 @@
 """Finding a public set's files in a folder, and telling whether a folder is such a set."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -73,7 +72,7 @@ def _samples_among(names: Sequence[str]) -> list[str]:
 
 
 def _last_folders(folder: Path, count: int) -> str:
-    return "/".join(Path(os.path.abspath(folder)).parts[-count:])
+    return "/".join(folder.resolve().parts[-count:])
 
 
 def _marker(dataset: str, folder: Path) -> Callable[[str], object]:
