@@ -6,6 +6,7 @@ one byte. Then comes where each sample starts, and last of all where that index 
 
 import math
 import os
+import sys
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -49,9 +50,12 @@ class FrameFile:
         shape, dtype = self.framing.shape, self.framing.dtype
         values = math.prod(shape)
         batch = np.empty((len(rows), values), dtype)
+        spans = [self._offsets[row : row + 2].tolist() for row in rows]
         with self.path.open("rb", buffering=0) as file:
-            for frames, row in zip(batch, rows, strict=True):
-                start, end = self._offsets[row : row + 2].tolist()
+            if sys.platform == "linux":  # A cold disk then fetches all of them at once.
+                for start, end in spans:
+                    os.posix_fadvise(file.fileno(), start, end - start, os.POSIX_FADV_WILLNEED)
+            for frames, (start, end) in zip(batch, spans, strict=True):
                 itemsize = (end - start) // values
                 stored = frames if itemsize == dtype.itemsize else np.empty(values, f"u{itemsize}")
                 file.seek(start)
