@@ -2,11 +2,30 @@
 
 import os
 import statistics
+import sys
+import tarfile
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 DATA = Path(os.environ.get("SNN_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def unpacked(archive: str, folder: Path) -> Path:
+    """The one folder in an archive of DATA, unpacked into `folder` unless it is already there."""
+    place = folder / Path(archive).name.split(".")[0]
+    if not place.exists():
+        if not (DATA / archive).exists():
+            sys.exit(f"{DATA / archive}: no such file; set SNN_DATA to the folder of real data")
+        folder.mkdir(parents=True, exist_ok=True)
+        with (
+            tempfile.TemporaryDirectory(dir=folder) as scratch,
+            tarfile.open(DATA / archive) as tar,
+        ):
+            tar.extractall(scratch, filter="data")
+            Path(scratch, place.name).rename(place)
+    return place
 
 
 def race(
@@ -30,6 +49,12 @@ def duration(seconds: float) -> str:
     if seconds < 1e-3:
         return f"{seconds * 1e6:.0f} µs"
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def mean_and_spread(values: Sequence[float], digits: int) -> str:
+    """The mean, and the standard deviation of the sample if there are several values."""
+    spread = f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
+    return f"{statistics.fmean(values):.{digits}f}{spread}"
 
 
 def against(ratio: float, target: float, at_most: bool = False) -> str:

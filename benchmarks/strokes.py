@@ -1,7 +1,7 @@
 """A simulated task whose classes differ only in motion.
 
-A random texture makes four strokes, one in each direction. The class is their cyclic order. The
-first stroke is drawn at random, so neither one frame nor the sum of all frames tells the class.
+A few bright spots make four strokes together, one in each direction. The class is their cyclic
+order. The spots, the strokes' lengths and the first stroke are drawn at random.
 """
 
 from itertools import permutations
@@ -20,8 +20,9 @@ SAMPLES_PER_CLASS = {"train": 100, "test": 100}
 
 
 def strokes(order: tuple[str, ...], rng: np.random.Generator) -> Events:
-    noise = ndimage.gaussian_filter(rng.normal(size=(SIDE, SIDE)), 1.5, mode="wrap")
-    texture = np.exp(rng.uniform(0.3, 0.6) * noise / noise.std())
+    spots = np.zeros((SIDE, SIDE))
+    spots[tuple(rng.integers(SIDE, size=(2, rng.integers(3, 8))))] = rng.uniform(3, 8)
+    texture = 0.2 + ndimage.gaussian_filter(spots, rng.uniform(0.8, 1.3), mode="wrap")
     headings = np.roll([HEADINGS[name] for name in order], rng.integers(len(order)), axis=0)
     moves = (headings * rng.uniform(1.5, 4, (len(order), 1))).repeat(POSES_PER_STROKE, 0)
     places = np.concatenate([[[0, 0]], moves.cumsum(0) / POSES_PER_STROKE])

@@ -47,6 +47,17 @@ def sweep():
 
 
 @pytest.fixture(scope="session")
+def scatter():
+    """As many events as a sweep has, but in no order: something unfamiliar."""
+
+    def events(seed):
+        bar = _sweep("left", seed)
+        return Events(bar.t, np.random.default_rng(seed).permutation(bar.x), bar.y, bar.p, 16, 16)
+
+    return events
+
+
+@pytest.fixture(scope="session")
 def write():
     """Save events as .npz, which states the sensor's size, or as N-MNIST's .bin, which does not."""
     return _write

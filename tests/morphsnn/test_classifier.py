@@ -28,7 +28,7 @@ def test_another_sensor_is_scaled_with_a_note(
     classifier, sweep, write, tmp_path, capsys, name, side
 ):
     events = sweep("right", width=side, height=side, count=400 * side**2 // 16**2)
-    assert classifier.predict(write(tmp_path / name, events)).label == "right"
+    assert classifier.predict(write(tmp_path / name, events)).best_class == "right"
     assert f"is {side}×{side} and was scaled" in capsys.readouterr().err
 
 
@@ -48,7 +48,10 @@ def test_saving_keeps_everything_and_replaces_nothing_unasked(classifier, tmp_pa
     again = morphsnn.load(tmp_path / name)
     torch.testing.assert_close(again.model.state_dict(), classifier.model.state_dict())
     assert again.model.config == classifier.model.config
-    assert {**vars(again), "model": None} == {**vars(classifier), "model": None}
+    torch.testing.assert_close(again.detector.tensors(), classifier.detector.tensors())
+    assert repr(again.detector) == repr(classifier.detector)
+    compared = {"model": None, "detector": None}
+    assert vars(again) | compared == vars(classifier) | compared
     with pytest.raises(InputError, match="already exists"):
         classifier.save(tmp_path / name)
     classifier.save(tmp_path / name, overwrite=True)
@@ -78,9 +81,10 @@ def test_each_output_needs_its_own_name(classifier, classes):
         morphsnn.Classifier(classifier.model, classes, classifier.framing)
 
 
-def test_weights_that_do_not_match_their_settings_are_refused(trained, tmp_path):
+@pytest.mark.parametrize("name", ["head.bias", "detector.anchors", "detector.known_scores"])
+def test_weights_that_do_not_match_their_settings_are_refused(trained, tmp_path, name):
     saved = MODEL_FORMAT.read(trained / "model.safetensors")
-    saved.tensors.popitem()
+    del saved.tensors[name]
     MODEL_FORMAT.write(tmp_path / "model.safetensors", saved.tensors, saved.metadata)
     with pytest.raises(InputError, match="do not make a classifier"):
         morphsnn.load(tmp_path)

@@ -6,7 +6,7 @@ import torch
 import morphsnn
 from snncore import InputError
 
-KEPT = {"channels": 32, "nodes": 7}  # the defaults, which leave the choice to the earlier run
+KEPT = {"channels": None, "nodes": None}  # the defaults, which leave the choice to the earlier run
 
 
 @pytest.fixture(scope="module")

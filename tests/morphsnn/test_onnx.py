@@ -30,12 +30,23 @@ def test_the_file_alone_labels_a_batch_of_any_size(exported, trained, sweep):
     np.testing.assert_allclose(shares, ours, atol=0.02)
 
 
+def test_the_file_alone_knows_what_is_unknown(exported, trained, sweep, scatter):
+    session = onnxruntime.InferenceSession(exported.path)
+    threshold = json.loads(session.get_modelmeta().custom_metadata_map["threshold"])
+    classifier, recordings = morphsnn.load(trained), [sweep("left"), scatter(0)]
+    frames = np.stack([classifier.framing.frames(each) for each in recordings])
+    (scores,) = session.run(["unfamiliarity"], {"frames": frames})
+    assert list(scores > threshold) == [False, True]
+    ours = [classifier.predict(each).unfamiliarity for each in recordings]
+    np.testing.assert_allclose(scores, ours, rtol=0.02)
+
+
 def test_the_file_holds_no_path_of_this_machine(exported):
     assert Path(morphsnn.__file__).parent.as_posix().encode() not in exported.path.read_bytes()
 
 
 def test_a_graph_that_disagrees_is_not_written(exported, trained, tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_export, "_traced", lambda _: exported.path.read_bytes())
+    monkeypatch.setattr(onnx_export, "_traced", lambda *_: exported.path.read_bytes())
     classifier = morphsnn.load(trained)
     classifier.model.head.weight.data.neg_()
     with pytest.raises(InputError, match="not written"):
@@ -44,7 +55,7 @@ def test_a_graph_that_disagrees_is_not_written(exported, trained, tmp_path, monk
 
 
 def test_the_command_replaces_nothing_unasked(cli, exported, trained, tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_export, "_traced", lambda _: exported.path.read_bytes())
+    monkeypatch.setattr(onnx_export, "_traced", lambda *_: exported.path.read_bytes())
     (path := tmp_path / "model.onnx").write_text("mine")
     assert "already exists" in cli("export", trained, "--out", path)[2]
     assert ".onnx" in cli("export", trained, "--out", trained / "report.json", "--overwrite")[2]

@@ -6,22 +6,30 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from morphsnn.training.optimizer import AdamW, rate_share
+from morphsnn import Settings
+from morphsnn.training.optimizer import OPTIMIZERS, rate_share
 
 
-def test_steps_agree_with_torch():
+@pytest.mark.parametrize(
+    ("name", "peer", "options"),
+    [
+        ("adamw", torch.optim.AdamW, {"betas": (0.9, 0.99)}),
+        ("sgd", torch.optim.SGD, {"momentum": 0.9}),
+    ],
+)
+def test_steps_agree_with_torch(name, peer, options):
     torch.manual_seed(0)
     ours = nn.Sequential(nn.Conv2d(2, 3, 3), nn.Flatten(), nn.Linear(3, 1))
     theirs = copy.deepcopy(ours)
     ours.to(memory_format=torch.channels_last)
-    optimizer = AdamW(ours, weight_decay=0.1)
-    reference = torch.optim.AdamW(
+    optimizer = OPTIMIZERS[name](ours, weight_decay=0.1)
+    reference = peer(
         [
             {"params": [theirs[0].weight, theirs[2].weight], "weight_decay": 0.1},
             {"params": [theirs[0].bias, theirs[2].bias], "weight_decay": 0},
         ],
         lr=0.05,
-        betas=(0.9, 0.99),
+        **options,
     )
     for inputs in torch.randn(5, 4, 2, 3, 3):
         for model in (ours, theirs):
@@ -34,9 +42,27 @@ def test_steps_agree_with_torch():
 
 @given(st.integers(1, 300))
 def test_the_rate_rises_to_its_peak_and_then_falls(steps):
-    shares = [rate_share(step, steps) for step in range(steps)]
+    shares = [rate_share(step, steps, Settings()) for step in range(steps)]
     peak = shares.index(1)
     assert peak == pytest.approx(steps / 10, abs=1)
     assert shares[:peak] == sorted(shares[:peak])
     assert shares[peak:] == sorted(shares[peak:], reverse=True)
     assert min(shares) > 0
+
+
+@pytest.mark.parametrize(
+    ("recipe", "peer", "options"),
+    [
+        ("cifar10-dvs", torch.optim.lr_scheduler.StepLR, {"step_size": 64}),
+        ("dvs-gesture", torch.optim.lr_scheduler.CosineAnnealingLR, {"T_max": 300}),
+    ],
+)
+def test_the_recipes_schedules_are_torchs_at_each_epoch(recipe, peer, options):
+    settings = Settings(recipe=recipe)
+    optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1)
+    schedule = peer(optimizer, **options)
+    for epoch in range(settings.epochs):
+        ours = rate_share(7 * epoch, 7 * settings.epochs, settings)
+        assert ours == pytest.approx(schedule.get_last_lr()[0])
+        optimizer.step()
+        schedule.step()

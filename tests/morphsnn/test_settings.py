@@ -32,7 +32,7 @@ def test_files_as_people_save_them(toml, text):
     ("text", "message"),
     [
         ("epoch = 3", "epoch is not a setting; did you mean epochs"),
-        ("xyz = 3", "xyz is not a setting; use one of epochs"),
+        ("xyz = 3", "xyz is not a setting; use one of recipe"),
         ('epochs = "3"', "epochs is '3'; it should be a valid integer"),
         ("epochs = 2.5", "valid integer"),
         ("epochs = true", "valid integer"),

@@ -56,7 +56,7 @@ def test_the_epoch_with_the_least_validation_loss_is_kept(small, run, quick, mon
 
     def scripted(fit):
         seen.append({name: each.clone() for name, each in fit.trainer.model.state_dict().items()})
-        return next(losses), validate(fit)[1]
+        return next(losses), *validate(fit)[1:]
 
     monkeypatch.setattr(Fit, "_validate", scripted)
     assert morphsnn.train(small, run, quick(epochs=3), device="cpu").best_epoch == 2

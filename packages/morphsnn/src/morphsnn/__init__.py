@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 from snncore.exports import on_first_use
 
 if TYPE_CHECKING:
-    from morphsnn.classifier import Classifier, Prediction, WindowPrediction, load
+    from morphsnn.classifier import Classifier, load
     from morphsnn.demo.workflow import run_demo
     from morphsnn.evaluation import evaluate
-    from morphsnn.framing import Framing
+    from morphsnn.framing import Framing, ImageFraming
     from morphsnn.model import ModelConfig, MorphSNN, StageConfig, create_model
     from morphsnn.onnx_export import export_onnx
+    from morphsnn.ood import Detector
+    from morphsnn.ood.comparison import calibrate, compare_detectors
+    from morphsnn.predictions import Prediction, WindowPrediction
     from morphsnn.published import import_published
     from morphsnn.scores import Evaluation
     from morphsnn.settings import Settings, read_settings
@@ -19,8 +22,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classifier",
+    "Detector",
     "Evaluation",
     "Framing",
+    "ImageFraming",
     "ModelConfig",
     "MorphSNN",
     "Prediction",
@@ -28,6 +33,8 @@ __all__ = [
     "Settings",
     "StageConfig",
     "WindowPrediction",
+    "calibrate",
+    "compare_detectors",
     "create_model",
     "evaluate",
     "export_onnx",
@@ -39,12 +46,15 @@ __all__ = [
 ]
 
 _MODULES = {
-    "classifier": ("Classifier", "Prediction", "WindowPrediction", "load"),
+    "classifier": ("Classifier", "load"),
     "demo.workflow": ("run_demo",),
     "evaluation": ("evaluate",),
-    "framing": ("Framing",),
+    "framing": ("Framing", "ImageFraming"),
     "model": ("ModelConfig", "MorphSNN", "StageConfig", "create_model"),
     "onnx_export": ("export_onnx",),
+    "ood": ("Detector",),
+    "ood.comparison": ("calibrate", "compare_detectors"),
+    "predictions": ("Prediction", "WindowPrediction"),
     "published": ("import_published",),
     "scores": ("Evaluation",),
     "settings": ("Settings", "read_settings"),

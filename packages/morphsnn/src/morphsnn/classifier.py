@@ -3,18 +3,27 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from morphsnn.data.samples import read_recording, require_events, stream_recording
-from morphsnn.framing import Framing
+from morphsnn.data.samples import (
+    Source,
+    frames_of,
+    require_events,
+    say_if_scaled,
+    stream_recording,
+)
+from morphsnn.framing import AnyFraming, Framing, framing_from_dict
 from morphsnn.model import ModelConfig, MorphSNN
+from morphsnn.ood import Detector, Evidence
+from morphsnn.predictions import Prediction, WindowPrediction
 from morphsnn.run_folder import MODEL_FILE, MODEL_FORMAT, RunFolder
 from morphsnn.windows import Window, sliding_windows
 from snncore.app.progress import say
@@ -26,43 +35,27 @@ from snncore.events.limits import MAX_DURATION_US
 
 AnyPath = str | os.PathLike[str]
 BATCH_VALUES = 1 << 21
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """The best class, its probability, and the probability of every class."""
-
-    label: str
-    confidence: float
-    probabilities: dict[str, float]
-
-
-@dataclass(frozen=True)
-class WindowPrediction:
-    """One window, `start_us <= t < end_us` by the recording's clock. With no events it has None."""
-
-    start_us: int
-    end_us: int
-    events: int
-    prediction: Prediction | None
+DETECTOR = "detector."
 
 
 class Classifier:
-    """Labels event recordings.
+    """Labels event recordings or images.
 
     Attributes:
         model: The network, in evaluation mode.
         classes: The name of each of its outputs.
-        framing: How events become its input.
+        framing: How a recording or image becomes its input.
         trained_with: The settings and a digest of the data, if `train` made it.
+        detector: Decides that an input is unknown. Without one, every input gets a class.
     """
 
     def __init__(
         self,
         model: MorphSNN,
         classes: Sequence[str],
-        framing: Framing,
+        framing: AnyFraming,
         trained_with: Mapping[str, Any] | None = None,
+        detector: Detector | None = None,
     ) -> None:
         if not len(classes) == len(set(classes)) == model.config.classes:
             raise InputError(
@@ -73,27 +66,31 @@ class Classifier:
         self.classes = list(classes)
         self.framing = framing
         self.trained_with = trained_with
+        self.detector = detector
 
     @property
     def batch_size(self) -> int:
         """As many samples as keep the memory of inference small, whatever the frames' size."""
-        return min(64, max(1, BATCH_VALUES // math.prod(self.framing.shape)))
+        return min(64, max(1, BATCH_VALUES // math.prod(self.framing.input_shape)))
 
+    @torch.no_grad()
     def logits(self, frames: Tensor) -> Tensor:
-        """[B, classes] on the CPU, for frames [B, T, 2, H, W] from `framing`."""
-        device = next(self.model.parameters()).device
-        with torch.no_grad():
-            logits: Tensor = self.model.eval()(frames.to(device).float().transpose(0, 1))
+        """[B, classes] on the CPU, for a batch of frames from `framing`."""
+        logits: Tensor = self.model.eval()(self.inputs(frames))
         return logits.cpu()
 
-    def predict(self, recording: AnyPath | Events) -> Prediction:
-        """Label one recording, given as a file in any supported format or as events."""
-        if isinstance(recording, Events):
-            name, events = "the recording", recording
-        else:
-            name, events = str(recording), read_recording(Path(recording), self.framing)
-        self._say_if_scaled(require_events(events, name), name)
-        return self._predictions([events])[0]
+    @torch.no_grad()
+    def evidence(self, frames: Tensor) -> Evidence:
+        """As `logits`, with all that detectors read."""
+        return Evidence.of(self.model.eval(), self.inputs(frames)).cpu()
+
+    def inputs(self, frames: Tensor) -> Tensor:
+        """What the network takes, on its device, for a batch of frames from `framing`."""
+        return self.framing.inputs(frames.to(next(self.model.parameters()).device))
+
+    def predict(self, source: Source) -> Prediction:
+        """Label one recording or image: a file, events, a PIL image or a uint8 array [H, W, 3]."""
+        return self._predictions([frames_of(source, self.framing)])[0]
 
     def predict_windows(
         self, recording: AnyPath | Events, window_us: int, step_us: int | None = None
@@ -104,42 +101,45 @@ class Classifier:
         """
         window_us = positive(window_us, "window_us", MAX_DURATION_US)
         step_us = positive(-(-window_us // 2) if step_us is None else step_us, "step_us", window_us)
+        name = "the recording" if isinstance(recording, Events) else str(recording)
+        if not isinstance(framing := self.framing, Framing):
+            raise InputError(f"{name}: this classifier is for images, which have no windows")
         if isinstance(recording, Events):
-            name, chunks = "the recording", iter([recording])
+            chunks = iter([recording])
         else:
-            name, chunks = str(recording), stream_recording(Path(recording), self.framing)
+            chunks = stream_recording(Path(recording), framing)
         first = require_events(next(chunks, Events([], [], [], [], 1, 1)), name)
-        self._say_if_scaled(first, name)
-        return self._judge_windows(
-            sliding_windows(chain([first], chunks), window_us, step_us), window_us
-        )
+        say_if_scaled(first, name, framing)
+        windows = sliding_windows(chain([first], chunks), window_us, step_us)
+        return self._judge_windows(windows, window_us, framing)
 
     def _judge_windows(
-        self, windows: Iterator[Window], window_us: int
+        self, windows: Iterator[Window], window_us: int, framing: Framing
     ) -> Iterator[WindowPrediction]:
         while batch := list(islice(windows, self.batch_size)):
-            found = iter(self._predictions([each.events for each in batch if len(each.events)]))
+            frames = [framing.frames(each.events) for each in batch if len(each.events)]
+            found = iter(self._predictions(frames))
             for start_us, events in batch:
                 prediction = next(found) if len(events) else None
                 yield WindowPrediction(start_us, start_us + window_us, len(events), prediction)
 
-    def _predictions(self, samples: Sequence[Events]) -> list[Prediction]:
-        if not samples:
+    def _predictions(self, frames: Sequence[NDArray[Any]]) -> list[Prediction]:
+        if not frames:
             return []
-        frames = torch.from_numpy(np.stack([self.framing.frames(each) for each in samples]))
+        evidence = self.evidence(torch.from_numpy(np.stack(frames)))
+        scores = self.detector.score(evidence).tolist() if self.detector else [None] * len(frames)
         predictions = []
-        for shares in self.logits(frames).softmax(1):
-            best = int(shares.argmax())
+        for shares, score in zip(evidence.logits.softmax(1), scores, strict=True):
+            best = self.classes[int(shares.argmax())]
+            label = None if self.detector and score > self.detector.threshold else best
             probabilities = dict(zip(self.classes, shares.tolist(), strict=True))
-            predictions.append(Prediction(self.classes[best], float(shares[best]), probabilities))
+            predictions.append(Prediction(label, best, probabilities[best], probabilities, score))
         return predictions
 
-    def _say_if_scaled(self, events: Events, name: str) -> None:
-        if not self.framing.fits(events):
-            say(
-                f"{name} is {events.width}×{events.height} and was scaled to fit the "
-                f"{self.framing.width}×{self.framing.height} sensor that the classifier knows"
-            )
+    def say_rate(self) -> None:
+        """State, on standard error, how often a known input is answered "unknown"."""
+        without = "Every input gets a class: morphsnn calibrate adds a detector of unfamiliar ones"
+        say(self.detector.describe_rate() if self.detector else without)
 
     def save(self, run: AnyPath, *, overwrite: bool = False) -> Path:
         """Save into the folder `run`, or as `run` if it ends in .safetensors. Returns the file.
@@ -148,12 +148,7 @@ class Classifier:
         """
         path = model_file(Path(run))
         folder = RunFolder(path.parent)
-        marks = [path, folder.checkpoint] if path == folder.model else [path]
-        taken = [mark for mark in marks if mark.exists()]
-        if taken and not overwrite:
-            raise InputError(
-                f"{taken[0]}: already exists; save somewhere else, or replace it with --overwrite"
-            )
+        taken = check_target(path, overwrite)
         replaces_run = taken and path == folder.model and not folder.holds(self.trained_with)
         outdated = [folder.report, folder.split, folder.checkpoint] if replaces_run else []
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -163,14 +158,24 @@ class Classifier:
             "framing": asdict(self.framing),
             "trained_with": self.trained_with,
         }
-        MODEL_FORMAT.write(path, self.model.state_dict(), metadata)
+        tensors = self.model.state_dict()
+        if detector := self.detector:
+            metadata["detector"] = {
+                "name": detector.name,
+                "false_alarm_rate": detector.false_alarm_rate,
+            }
+            tensors |= {DETECTOR + name: each for name, each in detector.tensors().items()}
+        MODEL_FORMAT.write(path, tensors, metadata)
         for other in outdated:
             other.unlink(missing_ok=True)
         return path
 
 
-def load(run: AnyPath, device: str = "cpu") -> Classifier:
-    """Open the classifier in a run's folder, or its model file under any name."""
+def load(run: AnyPath, device: str = "cpu", false_alarm_rate: float | None = None) -> Classifier:
+    """Open the classifier in a run's folder, or its model file under any name.
+
+    `false_alarm_rate` is the share of known inputs to call unknown, in place of the saved one.
+    """
     path = model_file(Path(run))
     if not path.exists() and RunFolder(path.parent).checkpoint.exists():
         raise InputError(f"{run}: training has not finished; repeat its command to resume it")
@@ -178,17 +183,39 @@ def load(run: AnyPath, device: str = "cpu") -> Classifier:
     try:
         with torch.random.fork_rng(devices=[]):  # Opening a file should draw no random numbers.
             model = MorphSNN(ModelConfig.from_dict(saved.metadata["model"]))
-        model.load_state_dict(saved.tensors)
-        framing = Framing(**saved.metadata["framing"])
+        model.load_state_dict(
+            {name: each for name, each in saved.tensors.items() if not name.startswith(DETECTOR)}
+        )
+        detector = None
+        if "detector" in saved.metadata:
+            detector = Detector(**saved.metadata["detector"]).with_tensors(saved.under(DETECTOR))
+        framing = framing_from_dict(saved.metadata["framing"])
         classifier = Classifier(
-            model, saved.metadata["classes"], framing, saved.metadata["trained_with"]
+            model, saved.metadata["classes"], framing, saved.metadata["trained_with"], detector
         )
     except (KeyError, TypeError, RuntimeError, InputError) as error:
         raise InputError(
             f"{path}: its settings and weights do not make a classifier; copy the file again"
         ) from error
+    if detector and false_alarm_rate is not None:
+        classifier.detector = replace(detector, false_alarm_rate=false_alarm_rate)
+    elif false_alarm_rate:
+        raise InputError(f"{run}: has no detector; give it one with morphsnn calibrate")
     classifier.model.to(choose_device(device))
     return classifier
+
+
+def check_target(run: Path, overwrite: bool) -> bool:
+    """Whether saving as `run` replaces anything, which is an error without `overwrite`."""
+    path = model_file(run)
+    folder = RunFolder(path.parent)
+    marks = [path, folder.checkpoint] if path == folder.model else [path]
+    taken = [mark for mark in marks if mark.exists()]
+    if taken and not overwrite:
+        raise InputError(
+            f"{taken[0]}: already exists; save somewhere else, or replace it with --overwrite"
+        )
+    return bool(taken)
 
 
 def model_file(run: Path) -> Path:

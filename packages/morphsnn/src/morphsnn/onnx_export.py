@@ -1,7 +1,9 @@
 """`export_onnx`: a classifier as one ONNX file, which is written only if ONNX Runtime agrees."""
 
+import copy
 import json
 import logging
+import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -11,11 +13,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from morphsnn.classifier import AnyPath, Classifier, load
-from morphsnn.data.samples import read_recording, require_events
-from morphsnn.framing import Framing
+from morphsnn.data.samples import frames_of
+from morphsnn.framing import AnyFraming, ImageFraming
+from morphsnn.ood import Evidence
 from snncore.errors import InputError
 from snncore.files import written_whole
 
@@ -28,7 +32,7 @@ MEDIAN_BOUND, LARGEST_BOUND = 0.01, 0.1
 
 @dataclass(frozen=True)
 class Exported:
-    """The file, and how ONNX Runtime's probabilities differed from ours on `inputs` inputs."""
+    """The file, and how ONNX Runtime's outputs differed from ours on `inputs` inputs."""
 
     path: Path
     inputs: int
@@ -36,14 +40,18 @@ class Exported:
     largest_difference: float
 
 
-class _Probabilities(nn.Module):
-    def __init__(self, model: nn.Module) -> None:
-        super().__init__()
-        self.model = model
+class _Answers(nn.Module):
+    """A classifier's probabilities, and its detector's score if it has one."""
 
-    def forward(self, frames: Tensor) -> Tensor:
-        logits: Tensor = self.model(frames.transpose(0, 1))
-        return logits.softmax(1)
+    def __init__(self, classifier: Classifier) -> None:
+        super().__init__()
+        self.model, self.framing = classifier.model, classifier.framing
+        self.detector = classifier.detector
+
+    def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
+        evidence = Evidence.of(self.model, self.framing.inputs(frames))
+        scores = [self.detector.score(evidence)] if self.detector else []
+        return evidence.logits.softmax(1), *scores
 
 
 def export_onnx(
@@ -53,20 +61,21 @@ def export_onnx(
     check: Sequence[AnyPath] = (),
     overwrite: bool = False,
 ) -> Exported:
-    """Write a graph from `frames` [batch, T, 2, H, W] to `probabilities` [batch, classes].
+    """Write a graph from `frames` to `probabilities` [batch, classes] and `unfamiliarity` [batch].
 
-    It is checked on frames of noise, and on the recordings in `check`.
+    It is checked on frames of noise, and on the recordings or images in `check`.
     """
     path = Path(out)
     _check_target(path, overwrite)
     classifier = run if isinstance(run, Classifier) else load(run)
     inputs = _check_inputs(classifier.framing, check)
-    graph = _traced(classifier)
-    differences = _differences(graph, classifier, inputs)
+    answers = copy.deepcopy(_Answers(classifier)).cpu().eval()
+    graph = _traced(answers, classifier.classes)
+    differences = _differences(graph, answers, inputs).max(1)
     median, largest = float(np.median(differences)), float(differences.max())
     if not (median <= MEDIAN_BOUND and largest <= LARGEST_BOUND):
         raise InputError(
-            f"{path}: not written, since ONNX Runtime's probabilities differ from ours by up to "
+            f"{path}: not written, since ONNX Runtime's outputs differ from ours by up to "
             f"{largest:.2g} (median {median:.2g}); upgrade torch, onnxscript and onnxruntime"
         )
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -87,40 +96,45 @@ def _check_target(path: Path, overwrite: bool) -> None:
         )
 
 
-def _check_inputs(framing: Framing, recordings: Sequence[AnyPath]) -> list[Tensor]:
+def _check_inputs(framing: AnyFraming, files: Sequence[AnyPath]) -> list[Tensor]:
     rng = np.random.default_rng(0)
-    frames = [rng.poisson(rate, framing.shape).astype(float) for rate in NOISE_RATES]
-    for file in recordings:
-        frames.append(framing.frames(require_events(read_recording(Path(file), framing), file)))
+    frames: list[NDArray[Any]] = [rng.poisson(rate, framing.shape) for rate in NOISE_RATES]
+    if isinstance(framing, ImageFraming):
+        frames = [(40 * each).clip(0, 255) for each in frames]
+    frames += [frames_of(file, framing) for file in files]
     return [torch.from_numpy(each).float()[None] for each in frames]
 
 
-def _traced(classifier: Classifier) -> bytes:
-    example = next(classifier.model.parameters()).new_zeros(2, *classifier.framing.shape)
+def _traced(answers: _Answers, classes: Sequence[str]) -> bytes:
+    example = torch.zeros(2, *answers.framing.shape)
     levels = {logger: logger.level for logger in map(logging.getLogger, EXPORTERS)}
     try:  # The exporter speaks of its own deprecations, and of optional packages.
         for logger in levels:
             logger.setLevel(logging.ERROR)
         with warnings.catch_warnings(action="ignore"):
             program: Any = torch.onnx.export(
-                _Probabilities(classifier.model).eval(),
+                answers,
                 (example,),
                 input_names=["frames"],
-                output_names=["probabilities"],
+                output_names=["probabilities"] + ["unfamiliarity"] * bool(answers.detector),
                 dynamic_shapes=[{0: "batch"}],
                 verbose=False,
             )
     finally:
         for logger, level in levels.items():
             logger.setLevel(level)
-    program.model.metadata_props["classes"] = json.dumps(classifier.classes)
-    program.model.metadata_props["framing"] = json.dumps(asdict(classifier.framing))
+    program.model.metadata_props["classes"] = json.dumps(classes)
+    program.model.metadata_props["framing"] = json.dumps(asdict(answers.framing))
+    if answers.detector:
+        threshold = min(answers.detector.threshold, sys.float_info.max)  # JSON has no infinity.
+        program.model.metadata_props["threshold"] = json.dumps(threshold)
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # They hold the paths of this machine's source files.
     return bytes(program.model_proto.SerializeToString())
 
 
-def _differences(graph: bytes, classifier: Classifier, inputs: Sequence[Tensor]) -> Any:
+def _differences(graph: bytes, answers: _Answers, inputs: Sequence[Tensor]) -> NDArray[Any]:
+    """[inputs, outputs]: absolute for probabilities, and relative for scores beyond 1."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -128,6 +142,8 @@ def _differences(graph: bytes, classifier: Classifier, inputs: Sequence[Tensor])
     session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
     differences = []
     for frames in inputs:
-        (theirs,) = session.run(None, {"frames": frames.numpy()})
-        differences.append(np.abs(theirs - classifier.logits(frames).softmax(1).numpy()).max())
+        with torch.no_grad():
+            ours = [each.numpy() for each in answers(frames)]
+        pairs = zip(session.run(None, {"frames": frames.numpy()}), ours, strict=True)
+        differences.append([(abs(it - own) / abs(own).clip(1)).max() for it, own in pairs])
     return np.array(differences)

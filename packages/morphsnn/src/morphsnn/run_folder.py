@@ -16,7 +16,7 @@ from snncore.errors import InputError
 from snncore.saved import SavedFormat
 
 MODEL_FILE = "model.safetensors"
-MODEL_FORMAT = SavedFormat("morphsnn classifier", version=1)
+MODEL_FORMAT = SavedFormat("morphsnn classifier", version=2)
 CHECKPOINT_FORMAT = SavedFormat("morphsnn checkpoint", version=1)
 RUN_JSON = JsonFormat(version=1)
 ELSEWHERE = "choose another --out, or replace it with --overwrite"
@@ -81,6 +81,15 @@ class RunFolder:
             return False
         return bool(found) and all(
             earlier and trained_with and not _change(earlier, trained_with) for earlier in found
+        )
+
+    def trained_digests(self, trained_with: Mapping[str, Any] | None) -> set[str]:
+        """Of the files that this run learnt from; none if its split is not here."""
+        if not (self.split.is_file() and self.holds(trained_with)):
+            return set()
+        return RUN_JSON.read(
+            self.split,
+            lambda split: {row["digest"] for row in split["samples"] if row["part"] == "train"},
         )
 
     def can_resume(self, trained_with: Mapping[str, Any], weights: Mapping[str, Tensor]) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from morphsnn.recipes import RECIPES
 from morphsnn.text import read_text
 from snncore.errors import InputError
 
@@ -22,6 +23,18 @@ Dataset = Literal[
     "cifar100",
     "imagenet",
 ]
+DetectorName = Literal["mahalanobis", "dgp", "knn", "scp", "msp", "energy", "counts"]
+Preset = Literal[
+    "dvs-gesture",
+    "cifar10-dvs",
+    "n-caltech101",
+    "ucf101-dvs",
+    "cifar10",
+    "cifar100",
+    "imagenet",
+    "cifar10-ann",
+    "cifar100-ann",
+]
 
 
 def _setting(default: Any, description: str, **limits: Any) -> Any:
@@ -29,16 +42,25 @@ def _setting(default: Any, description: str, **limits: Any) -> Any:
 
 
 class Settings(BaseModel):
-    """How to train. None means that the value is chosen from the data."""
+    """How to train. None means that the value is chosen from the data, or is the preset's."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
+    recipe: Preset | None = _setting(None, "Start from the paper's model and settings for this.")
     dataset: Dataset | None = _setting(None, "The public data set that DATA holds.")
 
     epochs: int | None = _setting(None, "Passes over the training part.", ge=1, le=100_000)
     batch_size: int = _setting(32, "Samples per step.", ge=2, le=65_536)
-    learning_rate: float = _setting(0.01, "Peak rate of AdamW.", gt=0, le=1)
-    weight_decay: float = _setting(0.05, "AdamW's decay of weight matrices.", ge=0, le=1)
+    optimizer: Literal["adamw", "sgd"] = _setting("adamw", "SGD has a momentum of 0.9.")
+    learning_rate: float = _setting(0.01, "The optimizer's peak rate.", gt=0, le=1)
+    warm_up_share: float = _setting(0.1, "Share of the steps in which the rate rises.", ge=0, lt=1)
+    schedule: Literal["cosine", "step"] = _setting(
+        "cosine", "How the rate then falls; step is to a tenth after each third."
+    )
+    weight_decay: float = _setting(0.05, "Decay of weight matrices.", ge=0, le=1)
+    fix_norms_at: float = _setting(
+        0.5, "Share of the epochs after which it learns in evaluation mode.", ge=0, le=1
+    )
     label_smoothing: float = _setting(0.1, "Share of each target spread evenly.", ge=0, lt=1)
     seed: int = _setting(0, "Fixes the split, first weights and all draws.", ge=0, lt=2**63)
     validation_share: float = _setting(0.1, "Share set aside for validation.", gt=0, lt=1)
@@ -53,15 +75,18 @@ class Settings(BaseModel):
     )
     frame_size: int | None = _setting(None, "Resize frames or images to this side.", ge=8, le=4096)
 
+    preset: Preset | None = _setting(None, "One of the paper's architectures.")
     stages: int | None = _setting(None, "Graphs of nodes, one after another.", ge=1, le=8)
-    channels: int = _setting(32, "Channels of each node.", ge=4, le=2048, multiple_of=4)
-    nodes: int = _setting(7, "Nodes in each stage's graph.", ge=2, le=64)
-    top_k: int = _setting(5, "Edges that each node keeps.", ge=1, le=64)
+    channels: int | None = _setting(
+        None, "Channels of the first stage's nodes.", ge=4, le=2048, multiple_of=4
+    )
+    nodes: int | None = _setting(None, "Nodes in each stage's graph.", ge=2, le=64)
+    top_k: int | None = _setting(None, "Edges that each node keeps.", ge=1, le=64)
     diffusion_steps: int = _setting(2, "Steps that a signal spreads on the graph.", ge=1, le=64)
     trace_decay: float = _setting(0.6, "Share of a node's trace that a step keeps.", ge=0, le=1)
     graph_momentum: float = _setting(0.2, "Share of the graph that a step keeps.", ge=0, le=1)
-    ablation: Literal["full", "static", "asymmetric", "random"] = _setting(
-        "full", "Rewire for each sample and step, or one of the paper's simpler graphs."
+    ablation: Literal["full", "static", "asymmetric", "random"] | None = _setting(
+        None, "Rewire for each sample and step, or one of the paper's simpler graphs."
     )
 
     shift: float = _setting(0.1, "Largest random move, as a share of the side.", ge=0, le=0.5)
@@ -73,14 +98,31 @@ class Settings(BaseModel):
     erase: float = _setting(0.5, "Largest blanked box, as a share of the side.", ge=0, le=1)
     mirror: bool = _setting(False, "Mirror at random, if no label depends on left and right.")
     reverse_time: bool = _setting(False, "Play backwards at random, if no label depends on it.")
+    fade: bool = _setting(True, "Let zoom and rotation shrink to nothing as training goes on.")
+
+    least_crop: float = _setting(1.0, "Images: least share of the area in a crop.", gt=0, le=1)
+    rand_augment: int = _setting(0, "Images: RandAugment's magnitude, of 10.", ge=0, le=10)
+    random_erasing: float = _setting(0.0, "Images: chance of a grey box.", ge=0, le=1)
+    mixup: float = _setting(0.0, "Images: Mixup's alpha.", ge=0, le=10)
+    cutmix: float = _setting(0.0, "Images: CutMix's alpha.", ge=0, le=10)
+
+    detector: DetectorName = _setting("mahalanobis", "What decides that an input is unknown.")
+    false_alarm_rate: float = _setting(
+        0.05, "Share of known inputs that are called unknown.", ge=0, le=0.5
+    )
 
     precision: Literal["auto", "float32", "bfloat16"] = _setting(
         "auto", "Of training; auto is bfloat16 where the hardware has it."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _over_recipe(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return RECIPES.get(str(given.get("recipe")), {}) | given
+
 
 def read_settings(file: Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:
-    """The defaults, overridden by a TOML file, overridden in turn by command-line flags."""
+    """The defaults, overridden in turn by a recipe, a TOML file and command-line flags."""
     values = {}
     if file:
         try:

@@ -9,11 +9,11 @@ from typer import Argument, Option
 import morphsnn
 from morphsnn.cli import output
 from morphsnn.cli.flags import with_setting_flags
-from morphsnn.cli.options import Data, Device, Manifest, Out, Run
+from morphsnn.cli.options import Data, Device, FalseAlarmRate, Manifest, Out, Run
 from snncore.app.command import Json, Overwrite, new_app, print_error
 from snncore.errors import InputError
 
-app = new_app("Train a spiking classifier on event-camera recordings, and use it.")
+app = new_app("Train a spiking classifier on event-camera recordings or images, and use it.")
 
 
 @app.command()
@@ -32,7 +32,7 @@ def train(
     as_json: Json = False,
     **flags: Any,
 ) -> None:
-    """Train on a folder of recordings. The same command resumes a run that was stopped."""
+    """Train on a folder of recordings or images. The same command resumes a stopped run."""
     given = {name: value for name, value in flags.items() if value is not None}
     settings = morphsnn.read_settings(config, given)
     report = morphsnn.train(
@@ -60,35 +60,40 @@ def evaluate(
 @app.command()
 def predict(
     run: Run,
-    files: Annotated[list[str], Argument(metavar="FILE...", help="The recordings to label.")],
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Recordings or images.")],
     window_ms: Annotated[
         float | None, Option(help="Label windows of this length, that of the training samples.")
     ] = None,
     step_ms: Annotated[
         float | None, Option(help="From one window to the next; by default half a window.")
     ] = None,
+    false_alarm_rate: FalseAlarmRate = None,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """Label recordings, one line for each, or for each window of a long one.
+    """Answer a label or "unknown" for each file, or for each window of a long recording.
 
     A file that cannot be read is reported, and the others are still labelled.
     """
     window_us, step_us = _window_and_step_us(window_ms, step_ms)
-    classifier = morphsnn.load(run, device)
-    status = 0
+    classifier = morphsnn.load(run, device, false_alarm_rate)
+    status, any_unknown = 0, False
     for file in files:
         try:
             if window_us is None:
-                output.print_prediction(file, classifier.predict(file), as_json)
+                output.print_prediction(file, found := classifier.predict(file), as_json)
+                any_unknown |= found.label is None
                 continue
             for window in classifier.predict_windows(file, window_us, step_us):
                 output.print_window(file, window, as_json)
+                any_unknown |= window.prediction is not None and window.prediction.label is None
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:
             print_error(error)
             status = 1
+    if any_unknown:
+        classifier.say_rate()
     raise typer.Exit(status)
 
 
@@ -111,13 +116,15 @@ def export(
     run: Run,
     out: Annotated[Path, Option(metavar="FILE.onnx", help="The file to write.")],
     check: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A recording to check it on; may repeat.")
+        list[Path] | None, Option(metavar="FILE", help="An input to check it on; may repeat.")
     ] = None,
+    false_alarm_rate: FalseAlarmRate = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Write a classifier as an ONNX file, and check it against ONNX Runtime."""
-    exported = morphsnn.export_onnx(run, out, check=check or (), overwrite=overwrite)
+    classifier = morphsnn.load(run, false_alarm_rate=false_alarm_rate)
+    exported = morphsnn.export_onnx(classifier, out, check=check or (), overwrite=overwrite)
     output.print_exported(exported, as_json)
 
 
@@ -132,6 +139,7 @@ def import_(
     """Turn a checkpoint of the paper's authors into a run."""
     classifier = morphsnn.import_published(checkpoint, top_k=top_k)
     output.print_saved(classifier.save(out, overwrite=overwrite), classifier.classes, as_json)
+    classifier.say_rate()
 
 
 @app.command()

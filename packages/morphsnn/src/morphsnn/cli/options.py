@@ -12,3 +12,7 @@ Manifest = Annotated[
     Path | None, Option(help="A CSV file of subjects, labels or parts, for DATA/manifest.csv.")
 ]
 Device = Annotated[str, Option(help="cpu, cuda or cuda:N; auto is CUDA if there is one.")]
+FalseAlarmRate = Annotated[
+    float | None,
+    Option(help="Share of known inputs to call unknown, in place of the saved one; 0 for none."),
+]

@@ -2,21 +2,31 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
+from morphsnn.predictions import Prediction, WindowPrediction
 from snncore.app.command import print_lines, print_table
 from snncore.app.text import printable
 
 if TYPE_CHECKING:
-    from morphsnn import Evaluation, Prediction, Report, WindowPrediction
+    from morphsnn import Evaluation, Report
     from morphsnn.demo.workflow import Demo
     from morphsnn.onnx_export import Exported
+    from morphsnn.ood.comparison import Comparison
 
 MAX_MATRIX_CLASSES = 30
+DETECTOR_COLUMNS = {
+    "auroc": "AUROC",
+    "aupr_out": "AUPR-Out",
+    "false_alarms_at_95": "FPR95 in",
+    "misses_at_95": "FPR95 out",
+    "caught": "Caught",
+    "false_alarms": "False alarms",
+}
 
 
 def print_report(report: "Report", run: Path, as_json: bool) -> None:
@@ -49,30 +59,47 @@ def print_evaluation(evaluation: "Evaluation", as_json: bool) -> None:
     return print_table([["", *headings], *counts])
 
 
-def print_prediction(file: str, prediction: "Prediction", as_json: bool) -> None:
+def print_prediction(file: str, prediction: Prediction, as_json: bool) -> None:
     if as_json:
         return typer.echo(json.dumps({"file": file, **asdict(prediction)}))
-    return typer.echo(
-        f"{printable(file)}\t{printable(prediction.label)}\t{prediction.confidence:.1%}"
-    )
+    return typer.echo(f"{printable(file)}\t{_answer(prediction)}")
 
 
-def print_window(file: str, window: "WindowPrediction", as_json: bool) -> None:
+def print_window(file: str, window: WindowPrediction, as_json: bool) -> None:
     found = window.prediction
     if as_json:
-        answer = asdict(found) if found else dict.fromkeys(("label", "confidence", "probabilities"))
+        answer = asdict(found) if found else {each.name: None for each in fields(Prediction)}
         span = {"start_us": window.start_us, "end_us": window.end_us, "events": window.events}
         return typer.echo(json.dumps({"file": file, **span, **answer}))
-    words = f"{printable(found.label)}\t{found.confidence:.1%}" if found else "(no events)\t-"
+    words = _answer(found) if found else "(no events)\t-"
     times = f"{window.start_us / 1e6:.6f}\t{window.end_us / 1e6:.6f}"
     return typer.echo(f"{printable(file)}\t{times}\t{words}")
+
+
+def print_comparison(comparison: "Comparison", as_json: bool) -> None:
+    found = comparison.to_dict()
+    if as_json:
+        return typer.echo(json.dumps(found))
+    print_lines(f"{found['known']:,} known {found['part']} inputs, {found['unknown']:,} unfamiliar")
+    rows = [
+        [name, *(_percent(figures[key]) for key in DETECTOR_COLUMNS), f"{figures['values']:,}"]
+        for name, figures in found["detectors"].items()
+    ]
+    print_lines("")
+    print_table([["Detector", *DETECTOR_COLUMNS.values(), "Values kept"], *rows])
+    return print_lines(
+        "",
+        "FPR95 in: known inputs rejected, when 95% of the unfamiliar are (the paper's definition)",
+        "FPR95 out: unfamiliar inputs passed, when 95% of the known are (the authors' code)",
+        f"Caught and False alarms: at the threshold set for {100 * found['false_alarm_rate']:.3g}%",
+    )
 
 
 def print_exported(exported: "Exported", as_json: bool) -> None:
     if as_json:
         return typer.echo(json.dumps({**asdict(exported), "path": str(exported.path)}))
     return print_lines(
-        f"Saved {exported.path}. On {exported.inputs} inputs, ONNX Runtime's probabilities are "
+        f"Saved {exported.path}. On {exported.inputs} inputs, ONNX Runtime's outputs are "
         f"within {exported.largest_difference:.1e} of ours"
     )
 
@@ -93,6 +120,12 @@ def print_demo(demo: "Demo", as_json: bool) -> None:
         f"Classifier: {demo.run}",
         f"Plots:      {demo.page}",
     )
+
+
+def _answer(prediction: Prediction) -> str:
+    if prediction.label is None:
+        return f"unknown\t(most like {printable(prediction.best_class)})"
+    return f"{printable(prediction.label)}\t{prediction.confidence:.1%}"
 
 
 def _accuracy(evaluation: "Evaluation") -> str:

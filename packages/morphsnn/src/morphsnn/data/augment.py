@@ -36,7 +36,7 @@ class Augmentation:
     gain: float = 1
     polarity_gain: float = 1
     erase: float = 0
-    counts: Literal["raw", "log"] = "raw"
+    counts: Literal["raw", "log", "binary"] = "raw"
     mirror: bool = False
     reverse_time: bool = False
 
@@ -49,8 +49,12 @@ class Augmentation:
         left = max(0.0, 1 - progress / FADED_AT)
         return replace(self, zoom=left * self.zoom, rotation_deg=left * self.rotation_deg)
 
+    def for_images(self) -> Self:
+        """Without the changes that only events can have."""
+        return replace(self, drop=0, gain=1, polarity_gain=1, reverse_time=False)
+
     def __call__(self, frames: Tensor, generator: torch.Generator) -> Tensor:
-        """`frames` is [B, T, 2, H, W], floating point. The generator is on the same device."""
+        """`frames` is [B, T, C, H, W], floating point. The generator is on the same device."""
         batch = len(frames)
 
         def uniform(*shape: int) -> Tensor:
@@ -76,6 +80,8 @@ class Augmentation:
             kept = 1 - self.drop * uniform(1, 1, 1, 1)
             # Rounding at random keeps a lone event whole or drops it, and the mean is exact.
             counts = uniform(*counts.shape[1:]).addcmul_(counts, kept).floor_()
+        if self.counts == "binary":
+            return counts
         gain = self.gain ** (2 * uniform(1, 1, 1, 1) - 1)
         factor: Tensor = gain * self.polarity_gain ** (2 * uniform(1, 2, 1, 1) - 1)
         return counts * factor

@@ -14,8 +14,8 @@ from morphsnn.settings import Settings
 from snncore.errors import InputError
 
 INHERITED = (
-    *("sensor_width", "sensor_height", "downsample", "bins", "by", "counts"),
-    *("stages", "channels", "nodes", "top_k"),
+    *("sensor_width", "sensor_height", "downsample", "bins", "by", "counts", "frame_size"),
+    *("preset", "stages", "channels", "nodes", "top_k"),
     *("diffusion_steps", "trace_decay", "graph_momentum", "ablation"),
 )
 
@@ -30,7 +30,7 @@ class Start:
         self.classifier: Classifier = load(source)
         self.digest = hashlib.sha256(path.read_bytes()).hexdigest()
         for name in INHERITED:
-            if getattr(settings, name) != Settings.model_fields[name].default:
+            if name in settings.model_fields_set and getattr(settings, name) is not None:
                 raise InputError(f"{source}: a run that starts from it keeps its {name}; omit that")
 
     def config(self, classes: int) -> ModelConfig:

@@ -2,26 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from morphsnn.data.augment import Augmentation
 from morphsnn.data.cache import FrameFile
+from morphsnn.framing import AnyFraming
 from morphsnn.model import ModelConfig, MorphSNN
 from morphsnn.settings import Settings
-from morphsnn.training.optimizer import AdamW, rate_share
+from morphsnn.training.batches import Batches
+from morphsnn.training.optimizer import OPTIMIZERS, rate_share
 from morphsnn.training.replay import Replayed
 from snncore.app.progress import track
 from snncore.devices import has_fast_bfloat16
-
-# In training mode each time step is normalised by its own statistics, and in evaluation mode all
-# share one running average. A plastic model can come to rely on the difference and then fail in
-# use, so from this share of the epochs on it learns in evaluation mode.
-NORMS_FIXED_AT = 0.5
 
 
 class Trainer:
@@ -31,16 +26,17 @@ class Trainer:
     enough to continue exactly, and the caller's own random numbers are left alone.
     """
 
-    def __init__(self, config: ModelConfig, settings: Settings, device: torch.device) -> None:
+    def __init__(
+        self, config: ModelConfig, framing: AnyFraming, settings: Settings, device: torch.device
+    ) -> None:
+        self._framing = framing
         self._settings = settings
         self._device = device
         with self._seeded(epoch=0):
             self.model = MorphSNN(config).to(device)
-        self._optimizer = AdamW(self.model, settings.weight_decay)
+        self._optimizer = OPTIMIZERS[settings.optimizer](self.model, settings.weight_decay)
         self._learning_rate = torch.zeros((), device=device)
-        self._augment = Augmentation(
-            **{field.name: getattr(settings, field.name) for field in fields(Augmentation)}
-        )
+        self._batches = Batches(settings, framing, config.classes, device)
         self.bfloat16 = settings.precision == "bfloat16" or (
             settings.precision == "auto" and has_fast_bfloat16(device)
         )
@@ -49,10 +45,11 @@ class Trainer:
         self.best = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
 
     def step(self, frames: Tensor, labels: Tensor) -> Tensor:
-        """One update from frames [B, T, 2, H, W]. Returns the loss without waiting for it."""
+        """One update from a batch of frames. Returns the loss without waiting for it."""
         self.model.zero_grad()
+        inputs = self._framing.inputs(frames)
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self.bfloat16):
-            logits = self.model(frames.transpose(0, 1))
+            logits = self.model(inputs)
         loss = self.loss(logits, labels)
         loss.backward()
         self._optimizer.step(self._learning_rate)
@@ -71,17 +68,17 @@ class Trainer:
         steps = len(rows) // size
         total = torch.zeros((), device=self._device)
         progress = (epoch - 1) / epochs
-        augment = self._augment.faded(progress)
-        self.model.train(progress < NORMS_FIXED_AT)
+        # In training mode each time step is normalised by its own statistics, and in evaluation
+        # mode all share one running average. A plastic model can come to rely on the difference.
+        self.model.train(progress < self._settings.fix_norms_at)
         step = self._steps[self.model.training]
         with self._seeded(epoch) as generator:
-            batches = torch.tensor(rows)[torch.randperm(len(rows))].split(size)[:steps]
+            order = torch.tensor(rows)[torch.randperm(len(rows))].split(size)[:steps]
+            batches = self._batches.of(frames, labels, order, progress, generator)
             for index, batch in enumerate(track(batches, f"Epoch {epoch}/{epochs}", steps)):
-                share = rate_share((epoch - 1) * steps + index, epochs * steps)
+                share = rate_share((epoch - 1) * steps + index, epochs * steps, self._settings)
                 self._learning_rate.fill_(share * self._settings.learning_rate)
-                inputs = frames.read(batch.tolist()).to(self._device, non_blocking=True).float()
-                targets = labels[batch].to(self._device, non_blocking=True)
-                total += step(augment(inputs, generator), targets)
+                total += step(*batch)
         return float(total) / steps
 
     def keep_as_best(self) -> None:
@@ -92,7 +89,7 @@ class Trainer:
         """The live tensors of the model, the optimizer and the best model so far."""
         groups = {
             "model": self.model.state_dict(),
-            "adamw": self._optimizer.state,
+            self._settings.optimizer: self._optimizer.state,
             "best": self.best,
         }
         return {

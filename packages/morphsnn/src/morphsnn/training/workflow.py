@@ -1,7 +1,7 @@
 """`train`: find and check the data, plan the model, fit it, and save what came of it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,23 @@ import torch
 
 from morphsnn.classifier import AnyPath, Classifier
 from morphsnn.data.cache import cached_frames, cached_survey
+from morphsnn.data.framing_plan import plan_framing
 from morphsnn.data.labels import class_indices, class_names
 from morphsnn.data.layout import find_samples
 from morphsnn.data.samples import Sample
-from morphsnn.data.sensor import report_rescaled, sensor_size
+from morphsnn.data.sensor import report_rescaled
 from morphsnn.data.split import with_validation
 from morphsnn.data.survey import Survey, contents, digest
 from morphsnn.evaluation import judge
+from morphsnn.framing import ImageFraming
+from morphsnn.ood import Detector
+from morphsnn.ood.fitting import Familiar
+from morphsnn.ood.methods import NEEDS_PLASTICITY
 from morphsnn.run_folder import RUN_JSON, RunFolder
 from morphsnn.settings import Settings
 from morphsnn.training.fine_tuning import Start
 from morphsnn.training.fit import Fit
-from morphsnn.training.plan import plan_epochs, plan_framing, plan_model
+from morphsnn.training.plan import plan_epochs, plan_model
 from morphsnn.training.report import Report, best_of
 from morphsnn.training.trainer import Trainer
 from snncore.app.progress import say, some_of
@@ -39,7 +44,7 @@ def train(
     device: str = "auto",
     overwrite: bool = False,
 ) -> Report:
-    """Train a classifier on the recordings in `data`, and save it in the folder `out`.
+    """Train a classifier on the recordings or images in `data`, and save it in the folder `out`.
 
     The same call resumes a run that was stopped, and returns the report of one that finished.
 
@@ -51,7 +56,7 @@ def train(
     """
     settings = settings or Settings()
     processor = choose_device(device)
-    samples = find_samples(Path(data), Path(manifest) if manifest else None)
+    samples = find_samples(Path(data), Path(manifest) if manifest else None, settings.dataset)
     classes = _classes_to_learn(samples, data)
     labels = class_indices(samples, classes)
     run = RunFolder(Path(out))
@@ -73,15 +78,16 @@ def train(
         if start:
             framing, config = start.classifier.framing, start.config(len(classes))
         else:
-            size = sensor_size(survey, settings.sensor_width, settings.sensor_height)
-            framing = plan_framing(*size, settings)
+            framing = plan_framing(survey, settings)
             config = plan_model(framing, len(classes), settings)
-        trainer = Trainer(config, settings, processor)
+        if settings.detector == "dgp" and not config.plastic:
+            raise InputError(NEEDS_PLASTICITY)
+        trainer = Trainer(config, framing, settings, processor)
         if start:
             start.fill(trainer.model, classes)
         classifier = Classifier(trainer.model, classes, framing, trained_with)
         _say_plan(samples, classifier, f"{processor}{' in bfloat16' * trainer.bfloat16}")
-        report_rescaled(survey, framing.width, framing.height)
+        report_rescaled(survey, framing)
         seen = [index for index, sample in enumerate(samples) if sample.part != "test"]
         frames = cached_frames([samples[index] for index in seen], survey, framing, cache_folder)
         held = [samples[index].part == "validation" for index in seen]
@@ -92,6 +98,8 @@ def train(
         fit.start_or_resume()
         RUN_JSON.write(run.split, {"samples": [_split_row(sample, survey) for sample in samples]})
         validation = fit.finish(plan_epochs(held.count(False), settings))
+        classifier.detector = _detector(fit, [samples[index] for index in seen], settings)
+        classifier.say_rate()
         classifier.save(run.model, overwrite=True)
         tested = [sample for sample in samples if sample.part == "test"]
         test = judge(classifier, tested, "test") if tested else None
@@ -109,6 +117,15 @@ def _classes_to_learn(samples: Sequence[Sample], data: AnyPath) -> list[str]:
             f"{data}: has {found}; give a folder with at least two class folders to train on"
         )
     return classes
+
+
+def _detector(fit: Fit, samples: Sequence[Sample], settings: Settings) -> Detector:
+    def read(rows: list[int]) -> Iterator[torch.Tensor]:
+        for batch in torch.tensor(rows).split(fit.classifier.batch_size):
+            yield fit.frames.read(batch.tolist())
+
+    familiar = Familiar.gather(fit.classifier, samples, fit.labels, read)
+    return familiar.taught(Detector(settings.detector, settings.false_alarm_rate))
 
 
 def _finished_report(run: RunFolder) -> Report:
@@ -136,12 +153,16 @@ def _split_row(sample: Sample, survey: Survey) -> dict[str, Any]:
 def _say_plan(samples: Sequence[Sample], classifier: Classifier, hardware: str) -> None:
     parts = Counter(sample.part for sample in samples)
     framing, model = classifier.framing, classifier.model
-    bins, _, height, width = framing.shape
+    bins, _, height, width = framing.input_shape
     parameters = sum(parameter.numel() for parameter in model.parameters())
     say(
         f"Data: {len(classifier.classes)} classes; {parts['train']:,} training, "
         f"{parts['validation']:,} validation and {parts['test']:,} test samples"
     )
     say(f"Classes: {some_of(classifier.classes, 12)}")
-    say(f"Input: a {framing.width}×{framing.height} sensor, as {bins} frames of {width}×{height}")
+    if isinstance(framing, ImageFraming):
+        say(f"Input: images of {width}×{height}, each shown for {bins} steps")
+    else:
+        sensor = f"{framing.width}×{framing.height} sensor"
+        say(f"Input: a {sensor}, as {bins} frames of {width}×{height}")
     say(f"Model: {len(model.config.stages)}-stage, {parameters:,} parameters, on {hardware}")

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import entropy
-from sklearn.metrics import average_precision_score, euclidean_distances, roc_curve
+from sklearn.metrics import euclidean_distances
 from sklearn.svm import SVC
 
 from gen1c_mdd.benchmark.analyses.auroc import Scores, mean, median
 from gen1c_mdd.benchmark.outcomes import Outcome, trials
 from gen1c_mdd.corruptions import FAMILIES
+from snncore.separation import Separation
 
 JS_BINS = 20
 C2ST_FOLDS = 3
@@ -54,8 +55,7 @@ def representations(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 def ranking(clean: Scores, damaged: Scores) -> dict[str, float]:
     """AUPR, FPR@95 and the Jensen–Shannon divergence of two sets of scores. Damaged is positive."""
-    scores, labels = np.r_[clean, damaged], np.repeat([0, 1], [len(clean), len(damaged)])
-    false_rates, true_rates, _ = roc_curve(labels, scores, drop_intermediate=False)
+    scores, separation = np.r_[clean, damaged], Separation.of(clean, damaged)
     edges = np.quantile(scores, np.arange(1, JS_BINS) / JS_BINS, method="lower")
     first, second = (
         np.bincount(edges.searchsorted(each), minlength=JS_BINS) / len(each)
@@ -63,8 +63,8 @@ def ranking(clean: Scores, damaged: Scores) -> dict[str, float]:
     )
     middle = (first + second) / 2
     return {
-        "aupr": float(average_precision_score(labels, scores)),
-        "fpr_at_95": float(false_rates[np.argmax(true_rates >= 0.95)]),
+        "aupr": separation.aupr_out,
+        "fpr_at_95": separation.false_alarms_at_95,
         "js_bits": float(entropy(first, middle, base=2) + entropy(second, middle, base=2)) / 2,
     }
 

@@ -1,0 +1,102 @@
+"""The ways to score evidence. Each looks at one view of it, and may learn from training inputs."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from morphsnn.ood.evidence import Evidence
+from snncore.errors import InputError
+
+NEIGHBOURS = 5
+LEAST_VARIANCE = 1e-12
+NEEDS_PLASTICITY = "the detector dgp reads how graphs change, and these are fixed; use another"
+
+Learnt = Mapping[str, Tensor]
+
+
+class Method(NamedTuple):
+    """`learn` takes the training inputs' view and labels; `score` takes its result, and a view."""
+
+    view: Callable[[Evidence], Tensor]
+    learn: Callable[[Tensor, Tensor], Learnt]
+    score: Callable[[Learnt, Tensor], Tensor]
+    keeps: tuple[str, ...] = ()
+
+
+def _signature(evidence: Evidence) -> Tensor:
+    if evidence.signature is None:
+        raise InputError(NEEDS_PLASTICITY)
+    return evidence.signature
+
+
+def _nothing(points: Tensor, labels: Tensor) -> Learnt:
+    return {}
+
+
+def _every_point(points: Tensor, labels: Tensor) -> Learnt:
+    """Points are kept about their centre, where float32 can tell close ones apart."""
+    centre = points.mean(0)
+    return {"centre": centre, "anchors": points - centre}
+
+
+def _class_means(points: Tensor, labels: Tensor) -> Learnt:
+    """Eq. 37."""
+    _, classes, sizes = labels.unique(return_inverse=True, return_counts=True)
+    sums = points.new_zeros(len(sizes), points.shape[1]).index_add_(0, classes, points)
+    return _every_point(sums / sizes[:, None], labels)
+
+
+def _whitened_means(points: Tensor, labels: Tensor) -> Learnt:
+    """Class means, in units of the spread that the classes share."""
+    from sklearn.covariance import ledoit_wolf
+
+    means = _class_means(points, labels)
+    residuals = points - means["centre"] - means["anchors"][labels.unique(return_inverse=True)[1]]
+    covariance, _ = ledoit_wolf(residuals.numpy(), assume_centered=True)
+    variances, axes = torch.linalg.eigh(torch.from_numpy(covariance))
+    whitening = axes * variances.clamp_min(LEAST_VARIANCE).rsqrt()
+    return {**means, "anchors": means["anchors"] @ whitening, "whitening": whitening}
+
+
+def _squared_distances(learnt: Learnt, points: Tensor) -> Tensor:
+    points, anchors = points - learnt["centre"], learnt["anchors"]
+    if "whitening" in learnt:
+        points = points @ learnt["whitening"]
+    lengths = points.square().sum(1, keepdim=True) + anchors.square().sum(1)
+    return (lengths - 2 * points @ anchors.T).clamp_min(0)
+
+
+def _to_nearest(learnt: Learnt, points: Tensor) -> Tensor:
+    """Eq. 38."""
+    return _squared_distances(learnt, points).amin(1).sqrt()
+
+
+def _to_kth_nearest(learnt: Learnt, points: Tensor) -> Tensor:
+    kth = min(NEIGHBOURS, len(learnt["anchors"]))
+    return _squared_distances(learnt, points).topk(kth, largest=False).values[:, -1].sqrt()
+
+
+def _doubt(learnt: Learnt, logits: Tensor) -> Tensor:
+    """The odds against the best class: 1 / probability - 1, which does not round to 0 as soon."""
+    ordered = logits.sort(1, descending=True).values
+    return (ordered[:, 1:] - ordered[:, :1]).exp().sum(1)
+
+
+def _free_energy(learnt: Learnt, logits: Tensor) -> Tensor:
+    return -logits.logsumexp(1)
+
+
+_POINTS = ("centre", "anchors")
+_WHITENED = (*_POINTS, "whitening")
+METHODS = {
+    "mahalanobis": Method(lambda seen: seen.rates, _whitened_means, _to_nearest, _WHITENED),
+    "dgp": Method(_signature, _class_means, _to_nearest, _POINTS),
+    "knn": Method(lambda seen: normalize(seen.features), _every_point, _to_kth_nearest, _POINTS),
+    "scp": Method(lambda seen: seen.features, _class_means, _to_nearest, _POINTS),
+    "msp": Method(lambda seen: seen.logits, _nothing, _doubt),
+    "energy": Method(lambda seen: seen.logits, _nothing, _free_energy),
+    "counts": Method(lambda seen: seen.counts, _whitened_means, _to_nearest, _WHITENED),
+}
