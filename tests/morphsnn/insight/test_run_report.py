@@ -13,6 +13,7 @@ import morphsnn
 from morphsnn import Classifier, Framing, MorphSNN
 from morphsnn.framing import ImageFraming
 from morphsnn.model import ABLATIONS, PRESETS
+from morphsnn.ood.comparison import compare_detectors
 from morphsnn.report.gathering import gather
 from morphsnn.report.sections import all_sections, summary
 from morphsnn.report.workflow import write_report
@@ -47,7 +48,7 @@ def pictures(folder, classes):
 
 def test_one_page_compares_runs_and_json_has_its_numbers(trained, sweeps, tmp_path, cli):
     # Matplotlib raises an error if it reads this as a formula.
-    run = shutil.copytree(trained, tmp_path / "_$a^^b$")
+    run = shutil.copytree(trained, tmp_path / "_$a^^b$ 波")
     other = untrained(tmp_path / "other", "dvs-gesture", "random", Framing(16, 16, size=32))
     recording = sweeps / "train" / "left" / "003.bin"
     command = ("report", run, sweeps, "--beside", other, "--recording", recording)
@@ -112,6 +113,20 @@ def test_a_thousand_classes_of_images_make_a_small_page(tmp_path):
     assert len(set(written.findings.embedding.labels)) == 40
     assert "The most common mistakes" in written.page.read_text("utf-8")
     assert written.page.stat().st_size < 1 << 20
+
+
+def test_unfamiliar_inputs_join_the_embedding_and_judge_the_detectors(
+    trained, sweeps, fill, tmp_path
+):
+    unknown = fill(tmp_path / "unknown", [f"{index}.bin" for index in range(4)], count=8000)
+    written = write_report(trained, sweeps, tmp_path / "new" / "a.html", unknown=unknown, samples=6)
+    found = written.findings.to_dict()
+    assert found["embedding"]["labels"] == [*sorted(CLASSES * 2), *[None] * 4]
+    assert found["detectors"] == compare_detectors(trained, sweeps, unknown).to_dict()
+    page = written.page.read_text("utf-8")
+    assert '<img alt="Unfamiliar inputs"' in page
+    for name, figures in found["detectors"]["detectors"].items():
+        assert f"<td>{name}</td><td>{figures['auroc']:.1%}</td>" in page
 
 
 def test_a_run_from_before_the_energy_was_recorded(tmp_path):

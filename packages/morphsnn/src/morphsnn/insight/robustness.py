@@ -12,7 +12,6 @@ from morphsnn.data.samples import Sample, batches_of
 from morphsnn.evaluation import judged_samples
 from morphsnn.insight.perturbations import LEVELS, PERTURBATIONS, perturbed_inputs
 from morphsnn.insight.sampling import SAMPLES, check_draw, stratified
-from morphsnn.insight.tracing import on_device
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def measure_robustness(classifier: Classifier, samples: Sequence[Sample], seed: 
     right = np.zeros((len(PERTURBATIONS), len(LEVELS)))
     done = 0
     for batch in batches_of(samples, framing, classifier.batch_size, "Perturbing"):
-        frames, rows = on_device(classifier, batch), range(done, done + len(batch))
+        frames, rows = batch.to(model.head.weight.device), range(done, done + len(batch))
         right[:, 0] += int((classifier.logits(frames).argmax(1) == truths[rows]).sum())
         for number, kind in enumerate(PERTURBATIONS):
             for level in LEVELS[1:]:

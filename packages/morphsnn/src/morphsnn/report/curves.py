@@ -58,7 +58,7 @@ def dirichlet_figure(histories: Mapping[str, Sequence[Epoch]]) -> Figure:
         axes.set(title=title, xlabel="Epoch", ylim=(0, 1.05 * axes.get_ylim()[1]))
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     panels[0].set_ylabel("Energy")
-    panels[2].yaxis.set_major_formatter(PercentFormatter(1))
+    panels[2].yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     add_legend(figure, lines)
     return figure
 

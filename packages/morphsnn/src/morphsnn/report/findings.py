@@ -11,6 +11,7 @@ from morphsnn.insight.activity import Activity
 from morphsnn.insight.example import Example
 from morphsnn.insight.robustness import Robustness
 from morphsnn.insight.sweep_results import Sweep
+from morphsnn.ood.comparison import Comparison
 from morphsnn.scores import Evaluation
 from morphsnn.training.report import Report
 
@@ -80,6 +81,7 @@ class Findings:
     recording: str
     previews: dict[str, NDArray[Any]]
     embedding: Embedding | None
+    detectors: Comparison | None
     sweep: Sweep | None
 
     def to_dict(self) -> dict[str, Any]:
@@ -90,5 +92,6 @@ class Findings:
             "recording": self.recording,
             "embedding": embedding
             and {"points": embedding.points.tolist(), "labels": embedding.labels},
+            "detectors": self.detectors and self.detectors.to_dict(),
             "sweep": self.sweep and self.sweep.to_dict(),
         }

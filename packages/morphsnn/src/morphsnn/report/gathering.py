@@ -19,6 +19,7 @@ from morphsnn.insight.example import Example, examine
 from morphsnn.insight.robustness import measure_robustness
 from morphsnn.insight.sampling import SAMPLES, check_draw, stratified
 from morphsnn.insight.sweep_results import read_sweep
+from morphsnn.ood.comparison import compare_detectors
 from morphsnn.report.findings import Embedding, Findings, RunFindings
 from morphsnn.run_folder import MODEL_FILE, RUN_JSON, RunFolder
 from morphsnn.scores import Evaluation
@@ -67,6 +68,9 @@ def gather(
         for each, own in zip(subjects, labelled, strict=True)
     ]
     strangers = _activity(first, unfamiliar).signatures if unfamiliar else None
+    detectors = None
+    if unknown:
+        detectors = compare_detectors(runs[0], data, unknown, manifest=manifest, device=device)
 
     activities = [_activity(each.classifier, drawn) for each in subjects]
     affordable = ROBUSTNESS_MACS // max(activity.dense_macs for activity in activities)
@@ -88,6 +92,7 @@ def gather(
         str(recording or drawn[0].name),
         _previews(found[0], drawn, truths[0]),
         _embedding(found[0], truths[0], strangers, seed),
+        detectors,
         swept,
     )
 

@@ -26,18 +26,18 @@ def graphs_figure(example: Example) -> Figure:
     """The input, and under it a row for each stage, with a column for each step."""
     steps, rows = shown_steps(len(example.graphs[0])), 1 + len(example.graphs)
     side = min(1.7, 8 / len(steps))
-    figure, grid = blank_axes((side * len(steps) + 1.2, side * rows + 0.3), rows, len(steps))
+    figure, grid = blank_axes((side * len(steps) + 1.6, side * rows + 0.3), rows, len(steps))
     draw_steps(grid[0], example.frames, steps)
     grid[0, 0].set_ylabel("Input")
-    undirected = [(graphs + graphs.swapaxes(1, 2))[steps] / 2 for graphs in example.graphs]
-    scale = ScalarMappable(Normalize(0, max(each.max() for each in undirected)), "coolwarm")
-    for stage, panels in enumerate(grid[1:]):
+    for stage, (panels, graphs) in enumerate(zip(grid[1:], example.graphs, strict=True)):
+        undirected = (graphs + graphs.swapaxes(1, 2))[steps] / 2
+        scale = ScalarMappable(Normalize(0, undirected.max()), "plasma_r")
+        figure.colorbar(scale, ax=panels, label="Weight", shrink=0.85, aspect=12)
         panels[0].set_ylabel(f"Stage {stage + 1}")
-        for axes, graph, step in zip(panels, undirected[stage], steps, strict=True):
+        for axes, graph, step in zip(panels, undirected, steps, strict=True):
             _draw_graph(axes, graph, example.shares[stage][step], scale, side)
     for axes, step in zip(grid[0], steps, strict=True):
         axes.set_title(f"Step {step + 1}", fontsize=10)
-    figure.colorbar(scale, ax=grid[1:], label="Weight", shrink=0.8)
     return figure
 
 
@@ -54,7 +54,7 @@ def _draw_graph(
     edges = np.argwhere(np.triu(graph, 1))
     edges = edges[np.argsort(graph[tuple(edges.T)])]  # The strongest are drawn last.
     weights = graph[tuple(edges.T)]
-    widths = 0.3 + 3 * np.asarray(scale.norm(weights))
+    widths = 0.3 + 2 * np.asarray(scale.norm(weights))
     lines = LineCollection(list(places[edges]), colors=scale.to_rgba(weights), linewidths=widths)
     axes.add_collection(lines)
     areas = (8 + 260 * shares) * side_in * min(1, 7 / nodes)
@@ -113,7 +113,7 @@ def embedding_figure(embedding: Embedding) -> Figure:
                 *embedding.points[labels == name].T, s=16, color=palette(index)
             )
     if unfamiliar.any():
-        marks["Unfamiliar inputs"] = axes.scatter(
+        marks["(unfamiliar)"] = axes.scatter(
             *embedding.points[unfamiliar].T, s=16, c="black", marker="x", linewidths=0.8
         )
     add_legend(figure, marks)

@@ -9,6 +9,7 @@ from morphsnn.report import curves
 from morphsnn.report.energy_sections import energy_sections
 from morphsnn.report.findings import Findings, RunFindings
 from morphsnn.report.inside_sections import inside_sections
+from morphsnn.report.unknown_section import unknown_section
 from morphsnn.scores import Evaluation
 from snncore.app.page import Section, Table
 
@@ -36,6 +37,7 @@ def all_sections(findings: Findings) -> list[Section]:
         _answers(first.evaluation),
         _robustness(findings.runs),
         *inside_sections(findings),
+        *([unknown_section(first, findings.detectors)] if findings.detectors else []),
         *([_sweep(findings.sweep)] if findings.sweep and findings.sweep.curves() else []),
         *energy_sections(findings.runs),
     ]
@@ -62,16 +64,17 @@ def _training(run: RunFindings) -> Section:
 
 
 def _answers(evaluation: Evaluation) -> Section:
-    tables = []
-    if len(evaluation.classes) > plots.MAX_NAMED_CLASSES:
-        wrong, names = np.array(evaluation.confusion), evaluation.classes
-        np.fill_diagonal(wrong, 0)
-        worst = np.argsort(-wrong, axis=None, kind="stable")[:MISTAKES]
-        pairs = zip(*np.unravel_index(worst, wrong.shape), strict=True)
-        rows = [[names[i], names[j], str(wrong[i, j])] for i, j in pairs if wrong[i, j]]
-        tables = [Table("The most common mistakes", ["True class", "Answer", "Samples"], rows)]
-    text = "Each sample is given its best class, and none is turned away as unknown."
-    return Section("Answers", text, plots.confusion_figure(evaluation), tables)
+    wrong, names = np.array(evaluation.confusion), evaluation.classes
+    np.fill_diagonal(wrong, 0)
+    worst = np.argsort(-wrong, axis=None, kind="stable")[:MISTAKES]
+    pairs = zip(*np.unravel_index(worst, wrong.shape), strict=True)
+    rows = [[names[i], names[j], str(wrong[i, j])] for i, j in pairs if wrong[i, j]]
+    return Section(
+        "Answers",
+        "Each sample is given its best class, and none is turned away as unknown.",
+        plots.confusion_figure(evaluation),
+        [Table("The most common mistakes", ["Class", "Answer", "Samples"], rows)] if rows else [],
+    )
 
 
 def _robustness(runs: list[RunFindings]) -> Section:

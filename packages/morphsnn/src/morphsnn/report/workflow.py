@@ -1,5 +1,6 @@
 """`write_report`: measure a run, and write one page on it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,7 +63,9 @@ def write_report(
     )
     page.parent.mkdir(parents=True, exist_ok=True)
     title = f"MorphSNN: {findings.runs[0].name}"
-    write_page(page, title, summary(findings), all_sections(findings))
+    with warnings.catch_warnings():  # Figures draw a box for such a letter, and tables show it.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        write_page(page, title, summary(findings), all_sections(findings))
     return WrittenReport(page, findings)
 
 
