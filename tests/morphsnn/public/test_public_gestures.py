@@ -88,6 +88,11 @@ def test_tonics_folder(tmp_path, recordings, expected, loaded, touch, monkeypatc
         np.add.at(counts, (events["p"] * 1, events["y"], events["x"]), 1)
         np.testing.assert_array_equal(frames_of(path, FRAMING).sum(0), counts)
         assert labels[path] == GESTURES[label]
+    np.save(path, np.zeros((0, 4)))
+    assert sum(not any(frames) for *_, frames in loaded(tmp_path, FRAMING)) == 1
+    np.save(path, np.zeros((5, 3)))
+    with pytest.raises(InputError, match=r"\d\.npy: is cut off or damaged"):
+        loaded(tmp_path, FRAMING)
 
 
 def test_a_gesture_without_events_is_kept_blank(original, tmp_path, capsys):

@@ -32,7 +32,7 @@ def rows_of(peer, part):
 
 @pytest.mark.parametrize(("classes", "protocol"), [(10, 2), (10, 5), (100, 4)])
 def test_cifar_is_read_as_torchvision_reads_it(
-    tmp_path, cifar, loaded, monkeypatch, classes, protocol
+    tmp_path, cifar, loaded, pictures, monkeypatch, classes, protocol
 ):
     from torchvision import datasets
 
@@ -41,7 +41,7 @@ def test_cifar_is_read_as_torchvision_reads_it(
     peer = getattr(datasets, f"CIFAR{classes}")
     theirs = sorted(rows_of(peer(tmp_path), "train") + rows_of(peer(tmp_path, False), "test"))
     assert loaded(tmp_path, FRAMING) == loaded(home, FRAMING) == theirs
-    cifar(tmp_path, 110 - classes)
+    cifar(pictures(tmp_path, ["exported/train/cat/1.png"]), 110 - classes)
     assert loaded(tmp_path, FRAMING, f"cifar{classes}") == theirs
 
 

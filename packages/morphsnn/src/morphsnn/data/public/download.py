@@ -35,9 +35,9 @@ FETCHERS = {
 }
 EXTRAS = {"tonic": "datasets", "torchvision": "images"}
 BY_HAND = {
-    "dvs-lip": "unpack DVS-Lip.zip from https://sites.google.com/view/event-based-lipreading",
-    "ucf101-dvs": "unpack its .mat files, in class folders, from https://github.com/PIX2NVS/NVS2Graph",
-    "imagenet": "put train and val, with class folders, from https://image-net.org",
+    "dvs-lip": "unpack DVS-Lip.zip (sites.google.com/view/event-based-lipreading)",
+    "ucf101-dvs": "unpack its class folders of .mat files (github.com/PIX2NVS/NVS2Graph)",
+    "imagenet": "put train and val, each with class folders (image-net.org),",
 }
 
 
@@ -72,7 +72,7 @@ def download(dataset: str, out: str | os.PathLike[str]) -> Path:
 
 def way_to_get(dataset: str, folder: Path) -> str:
     if dataset in BY_HAND:
-        return f"{BY_HAND[dataset]} there"
+        return f"{BY_HAND[dataset]} into this folder"
     return f'fetch it with: morphsnn download {dataset} --out "{folder}"'
 
 

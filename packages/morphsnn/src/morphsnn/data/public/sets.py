@@ -33,15 +33,19 @@ def public_samples(dataset: str, folder: Path, names: Sequence[str]) -> list[Sam
         return [_action(folder, file) for file in files]
     if dataset in ("cifar10-dvs", "n-caltech101"):
         return list(_nine_to_one(dataset, folder, files))
-    samples, unsorted = [], []
+    samples: list[Sample] = []
+    in_batches: list[Sample] = []
+    unsorted = []
     for file in files:
         if "part" not in file.fields:
-            samples += _cifar_batch(dataset, folder, file)
+            in_batches += _cifar_batch(dataset, folder, file)
         elif "label" in file.fields:
             samples.append(_sample(dataset, folder, file.name, file.fields["label"], _part(file)))
         else:
             unsorted.append(file)
-    return samples + _imagenet_validation(folder, unsorted) if unsorted else samples
+    if unsorted:
+        samples += _imagenet_validation(folder, unsorted)
+    return in_batches or samples  # Image files beside CIFAR's batches are copies.
 
 
 def _one_copy_of_each(dataset: str, files: Iterable[Found]) -> Iterator[Found]:
