@@ -1,34 +1,41 @@
-"""Test accuracy and wall time of `morphsnn train` with default settings, on real recordings."""
+"""Test accuracy and wall time of `morphsnn train`, on real recordings and images."""
 
 import argparse
 import json
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import DATA, print_table
+from harness import DATA, print_table, unpacked
 
 
 class Target(NamedTuple):
     title: str
     accuracy: float
     seconds: float
+    archive: str
+    flags: str = ""
 
 
-TARGETS = {"nmnist": Target("N-MNIST", 0.95, 120), "ncars": Target("N-CARS", 0.90, 600)}
+NARROW_CIFAR = (
+    "--mirror --epochs 60 --bins 2 --learning-rate 0.005 --fix-norms-at 1 "
+    "--zoom 0 --rotation-deg 0 --erase 0"
+)
+TARGETS = {
+    "nmnist": Target("N-MNIST", 0.95, 120, "events/nmnist.tar.xz"),
+    "ncars": Target("N-CARS", 0.90, 600, "events/ncars.tar.xz"),
+    "cifar10": Target("CIFAR-10", 0.60, 1200, "images/cifar10.tar.xz", NARROW_CIFAR),
+}
 
 
 def measure(name: str, seeds: Sequence[int], flags: Sequence[str]) -> Iterator[list[object]]:
     target = TARGETS[name]
     with tempfile.TemporaryDirectory() as scratch:
-        data = Path(scratch, "data")
-        with tarfile.open(DATA / "events" / f"{name}.tar.xz") as archive:
-            archive.extractall(data, filter="data")
+        data, flags = unpacked(target.archive, Path(scratch)), [*target.flags.split(), *flags]
         for seed in seeds:
             command = [sys.executable, "-m", "morphsnn", "train", str(data), "--json", *flags]
             command += ["--out", str(Path(scratch, f"run{seed}")), "--seed", str(seed)]

@@ -9,6 +9,8 @@ import torch
 PARTS = {
     "neuron": "neuron_speed",
     "model": "model_speed",
+    "cifar": "cifar_speed",
+    "loading": "loading",
     "footprint": "footprint",
     "events": "events_speed",
     "corruptions": "corruption_speed",
@@ -19,7 +21,7 @@ PARTS = {
     "accuracy": "accuracy",
     "gpu": "gpu_speed",
 }
-SPEED_PARTS = ["neuron", "model", "footprint", "events", "corruptions", "mdd", "mdd-fit", "ssel"]
+SPEED_PARTS = [part for part in PARTS if part not in ("drives", "accuracy", "gpu")]
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from morphsnn.model import PRESETS, ModelConfig, MorphSNN
 from morphsnn.training.replay import Replayed
 
 SIDE = 128
+IMAGE_SIDE = 32
 # Poisson counts at this rate fill 19% of the cells, as DVS-Gesture clips do at T=5.
 EVENT_RATE = 0.21
 
@@ -35,6 +36,10 @@ class Workload:
         config = PRESETS[self.preset]
         return replace(config, plastic=False) if self.static else config
 
+    @property
+    def is_still(self) -> bool:
+        return self.config.in_channels == 3
+
     def ours(self) -> Step:
         torch.manual_seed(0)
         return self._step(MorphSNN(self.config), after=lambda: None)
@@ -55,6 +60,9 @@ class Workload:
         frames = torch.poisson(torch.full((self.steps, self.batch, 2, SIDE, SIDE), EVENT_RATE))
         labels = torch.arange(self.batch) % self.config.classes
         frames, labels = frames.to(self.device), labels.to(self.device)
+        if self.is_still:
+            images = torch.randn(self.batch, 3, IMAGE_SIDE, IMAGE_SIDE, device=self.device)
+            frames = images.expand(self.steps, -1, -1, -1, -1)
 
         def logits(frames: Tensor) -> Tensor:
             with torch.autocast(self.device, torch.bfloat16, enabled=self.bfloat16):
@@ -79,20 +87,22 @@ class Workload:
     def convolutions(self) -> Step:
         """The model's convolutions and nothing else, channels-last, one call for each."""
         config = self.config
-        shapes = [(config.in_channels, config.stem_width, SIDE)]
-        width, side = config.stem_width, SIDE // 2
+        side = IMAGE_SIDE if self.is_still else SIDE
+        shapes = [(config.in_channels, config.stem_width, side)]
+        width, side = config.stem_width, side >> config.pool_stem
         for stage in config.stages:
             shapes.append((width, stage.width, side))
             shapes.append((stage.width, stage.width * (stage.nodes - 1), side // 2))
-            width, side = stage.width, side // 4
+            width, side = stage.width, side // stage.stride
         runs = [self._convolution(*shape, first=not index) for index, shape in enumerate(shapes)]
         return lambda: [run() for run in runs]
 
     def _convolution(self, inputs: int, outputs: int, side: int, first: bool) -> Step:
         def random(*shape: int) -> Tensor:
-            return torch.randn(shape).contiguous(memory_format=torch.channels_last)
+            values = torch.randn(shape, dtype=torch.bfloat16 if self.bfloat16 else torch.float32)
+            return values.contiguous(memory_format=torch.channels_last)
 
-        frames = self.steps * self.batch
+        frames = self.batch if first and self.is_still else self.steps * self.batch
         maps = random(frames, inputs, side, side).requires_grad_(self.training and not first)
         weight = random(outputs, inputs, 3, 3).requires_grad_(self.training)
         grad = random(frames, outputs, side, side) if self.training else None

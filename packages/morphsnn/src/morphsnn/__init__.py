@@ -6,6 +6,7 @@ from snncore.exports import on_first_use
 
 if TYPE_CHECKING:
     from morphsnn.classifier import Classifier, load
+    from morphsnn.data.public.download import download
     from morphsnn.demo.workflow import run_demo
     from morphsnn.evaluation import evaluate
     from morphsnn.framing import Framing, ImageFraming
@@ -36,6 +37,7 @@ __all__ = [
     "calibrate",
     "compare_detectors",
     "create_model",
+    "download",
     "evaluate",
     "export_onnx",
     "import_published",
@@ -47,6 +49,7 @@ __all__ = [
 
 _MODULES = {
     "classifier": ("Classifier", "load"),
+    "data.public.download": ("download",),
     "demo.workflow": ("run_demo",),
     "evaluation": ("evaluate",),
     "framing": ("Framing", "ImageFraming"),

@@ -1,8 +1,8 @@
 """`evaluate`: judge a saved classifier on a folder of labelled recordings or images."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from morphsnn.classifier import AnyPath, Classifier, load, model_file
 from morphsnn.data.gestures import with_gesture_names
@@ -11,7 +11,8 @@ from morphsnn.data.layout import find_samples, held_out
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.data.survey import file_digest
 from morphsnn.framing import ImageFraming
-from morphsnn.run_folder import RUN_JSON, RunFolder
+from morphsnn.recipes import likely_dataset
+from morphsnn.run_folder import RunFolder
 from morphsnn.scores import Evaluation
 from snncore.app.progress import say
 from snncore.errors import InputError
@@ -34,8 +35,8 @@ def evaluate(
     samples, part = judged_samples(classifier, data, manifest, dataset)
     if not isinstance(run, Classifier):
         folder = RunFolder(model_file(Path(run)).parent)
-        if folder.split.is_file() and folder.holds(classifier.trained_with):
-            _report_trained_on(samples, RUN_JSON.read(folder.split, _trained_digests))
+        if trained := folder.trained_digests(classifier.trained_with):
+            _report_trained_on(samples, trained)
     return judge(classifier, samples, part)
 
 
@@ -46,7 +47,7 @@ def judged_samples(
     dataset: str | None = None,
 ) -> tuple[list[Sample], str]:
     """The samples that `evaluate` judges, and the name of their part."""
-    trained_on = (classifier.trained_with or {}).get("settings", {}).get("dataset")
+    trained_on = likely_dataset((classifier.trained_with or {}).get("settings", {}))
     table = Path(manifest) if manifest else None
     samples, part = held_out(find_samples(Path(data), table, dataset, likely=trained_on))
     if samples[0].is_image != isinstance(classifier.framing, ImageFraming):
@@ -60,14 +61,14 @@ def judged_samples(
 def judge(classifier: Classifier, samples: Sequence[Sample], part: str) -> Evaluation:
     """Read, frame and classify the samples a batch at a time."""
     truths = class_indices(samples, classifier.classes)
-    answers = []
+    detector, answers, unknown = classifier.detector, [], 0
     for frames in batches_of(samples, classifier.framing, classifier.batch_size, "Evaluating"):
-        answers += classifier.logits(frames).argmax(1).tolist()
-    return Evaluation.of(part, classifier.classes, truths, answers)
-
-
-def _trained_digests(split: dict[str, Any]) -> set[str]:
-    return {row["digest"] for row in split["samples"] if row["part"] == "train"}
+        evidence = classifier.evidence(frames)
+        answers += evidence.logits.argmax(1).tolist()
+        if detector:
+            unknown += int((detector.score(evidence) > detector.threshold).sum())
+    evaluation = Evaluation.of(part, classifier.classes, truths, answers)
+    return replace(evaluation, unknown=unknown if detector else None)
 
 
 def _report_trained_on(samples: Sequence[Sample], trained: set[str]) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
@@ -62,5 +63,7 @@ class ImageFraming:
         """[T, B, 3, H, W] for images [B, 1, 3, S, S] of 0 to 255. The steps share their memory."""
         top, left = ((size - self.side) // 2 for size in frames.shape[3:])
         pixels = frames[:, 0, :, top : top + self.side, left : left + self.side].float()
-        mean, std = (255 * pixels.new_tensor(each)[:, None, None] for each in (self.mean, self.std))
-        return ((pixels - mean) / std).expand(self.steps, -1, -1, -1, -1)
+        # Plain numbers, since a step that is recorded on a GPU cannot copy a tensor to it.
+        colours = zip(pixels.unbind(1), self.mean, self.std, strict=True)
+        normal = [(colour - 255 * mean) / (255 * std) for colour, mean, std in colours]
+        return torch.stack(normal, 1).expand(self.steps, -1, -1, -1, -1)

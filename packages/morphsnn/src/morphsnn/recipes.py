@@ -1,5 +1,6 @@
 """How the paper trains each model (Tables 6 and 7, Appendix E.3), as values of `Settings`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 _PAPER = {
@@ -70,3 +71,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "cifar100-ann": _CIFAR | {"bins": 1},
     }.items()
 }
+
+
+def likely_dataset(settings: Mapping[str, Any]) -> str | None:
+    """The public set that these settings name, or that their recipe was made for."""
+    return settings.get("dataset") or (settings.get("recipe") or "").removesuffix("-ann") or None

@@ -19,11 +19,14 @@ class Evaluation:
     """`confusion[i][j]` counts the samples of class i that were given class j.
 
     `part` is the part of the data that was judged: "test", "validation", "train" or "all".
+    `unknown` counts the samples that the detector would reject, if one was asked. They keep their
+    best class in `confusion`.
     """
 
     part: str
     classes: list[str]
     confusion: list[list[int]]
+    unknown: int | None = None
 
     @classmethod
     def of(
@@ -59,6 +62,7 @@ class Evaluation:
         return {
             "accuracy": self.accuracy,
             "samples": self.samples,
+            "unknown": self.unknown,
             "part": self.part,
             "classes": self.classes,
             "per_class": {name: vars(score) for name, score in self.per_class.items()},
@@ -67,4 +71,4 @@ class Evaluation:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        return cls(fields["part"], fields["classes"], fields["confusion"])
+        return cls(fields["part"], fields["classes"], fields["confusion"], fields.get("unknown"))

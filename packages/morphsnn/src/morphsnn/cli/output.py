@@ -35,14 +35,14 @@ def print_report(report: "Report", run: Path, as_json: bool) -> None:
     print_lines(f"Saved epoch {report.best_epoch} of {len(report.history)} in {run}")
     print_lines(_accuracy(report.validation))
     if report.test:
-        print_lines(_accuracy(report.test))
+        print_lines(_accuracy(report.test), *_rejected(report.test))
     return None
 
 
 def print_evaluation(evaluation: "Evaluation", as_json: bool) -> None:
     if as_json:
         return typer.echo(json.dumps(evaluation.to_dict()))
-    print_lines(_accuracy(evaluation), "")
+    print_lines(_accuracy(evaluation), *_rejected(evaluation), "")
     scores = [
         [name, score.samples, _percent(score.recall), _percent(score.precision)]
         for name, score in evaluation.per_class.items()
@@ -131,6 +131,14 @@ def _answer(prediction: Prediction) -> str:
 def _accuracy(evaluation: "Evaluation") -> str:
     name = "Accuracy" if evaluation.part == "all" else f"{evaluation.part.capitalize()} accuracy"
     return f"{name} {evaluation.accuracy:.1%} on {evaluation.samples:,} samples"
+
+
+def _rejected(evaluation: "Evaluation") -> list[str]:
+    if evaluation.unknown is None:
+        return []
+    return [
+        f'predict would answer "unknown" for {evaluation.unknown / evaluation.samples:.1%} of them'
+    ]
 
 
 def _percent(share: float | None) -> str:

@@ -19,6 +19,7 @@ from morphsnn.ood.detector import Detector
 from morphsnn.ood.evidence import Evidence
 from morphsnn.ood.fitting import Familiar
 from morphsnn.ood.methods import METHODS
+from morphsnn.recipes import likely_dataset
 from morphsnn.run_folder import RunFolder
 from morphsnn.settings import Settings
 from snncore.app.progress import some_of
@@ -113,7 +114,7 @@ def _split(
     """Training's own split, if this is its data. No recording that it learnt from validates."""
     settings = Settings().model_dump() | (classifier.trained_with or {}).get("settings", {})
     table = Path(manifest) if manifest else None
-    samples = find_samples(Path(data), table, likely=settings["dataset"])
+    samples = find_samples(Path(data), table, likely=likely_dataset(settings))
     samples = with_gesture_names(samples, classes := classifier.classes)
     present = class_indices([each for each in samples if each.part in (None, "train")], classes)
     if missing := [classes[index] for index in sorted(set(range(len(classes))) - set(present))]:

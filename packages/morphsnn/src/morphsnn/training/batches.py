@@ -36,7 +36,10 @@ class Batches:
                 "omit it, or choose a recipe for events"
             )
         else:
-            self._augment = replace(augment, counts=framing.counts)
+            # Dropping leaves whole counts, and resized frames hold fractions.
+            has_fractions = framing.size and framing.counts != "binary"
+            drop = 0 if has_fractions else augment.drop
+            self._augment = replace(augment, counts=framing.counts, drop=drop)
 
     def of(
         self,

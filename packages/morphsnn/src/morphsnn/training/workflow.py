@@ -21,6 +21,7 @@ from morphsnn.framing import ImageFraming
 from morphsnn.ood import Detector
 from morphsnn.ood.fitting import Familiar
 from morphsnn.ood.methods import NEEDS_PLASTICITY
+from morphsnn.recipes import likely_dataset
 from morphsnn.run_folder import RUN_JSON, RunFolder
 from morphsnn.settings import Settings
 from morphsnn.training.fine_tuning import Start
@@ -56,7 +57,8 @@ def train(
     """
     settings = settings or Settings()
     processor = choose_device(device)
-    samples = find_samples(Path(data), Path(manifest) if manifest else None, settings.dataset)
+    table, likely = Path(manifest) if manifest else None, likely_dataset(settings.model_dump())
+    samples = find_samples(Path(data), table, settings.dataset, likely=likely)
     classes = _classes_to_learn(samples, data)
     labels = class_indices(samples, classes)
     run = RunFolder(Path(out))
