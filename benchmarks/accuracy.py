@@ -1,4 +1,4 @@
-"""Test accuracy and wall time of `morphsnn train`, on real recordings and images."""
+"""Test accuracy and wall time of `morphsnn train` with default settings, on real data."""
 
 import argparse
 import json
@@ -18,24 +18,19 @@ class Target(NamedTuple):
     accuracy: float
     seconds: float
     archive: str
-    flags: str = ""
 
 
-NARROW_CIFAR = (
-    "--mirror --epochs 60 --bins 2 --learning-rate 0.005 --fix-norms-at 1 "
-    "--zoom 0 --rotation-deg 0 --erase 0"
-)
 TARGETS = {
     "nmnist": Target("N-MNIST", 0.95, 120, "events/nmnist.tar.xz"),
     "ncars": Target("N-CARS", 0.90, 600, "events/ncars.tar.xz"),
-    "cifar10": Target("CIFAR-10", 0.60, 1200, "images/cifar10.tar.xz", NARROW_CIFAR),
+    "cifar10": Target("CIFAR-10", 0.60, 1200, "images/cifar10.tar.xz"),
 }
 
 
 def measure(name: str, seeds: Sequence[int], flags: Sequence[str]) -> Iterator[list[object]]:
     target = TARGETS[name]
     with tempfile.TemporaryDirectory() as scratch:
-        data, flags = unpacked(target.archive, Path(scratch)), [*target.flags.split(), *flags]
+        data = unpacked(target.archive, Path(scratch))
         for seed in seeds:
             command = [sys.executable, "-m", "morphsnn", "train", str(data), "--json", *flags]
             command += ["--out", str(Path(scratch, f"run{seed}")), "--seed", str(seed)]

@@ -20,7 +20,7 @@ CASES = {
     "N-MNIST": ("events/nmnist.tar.xz", {}),
     "N-MNIST, static": ("events/nmnist.tar.xz", {"ablation": "static"}),
     "N-CARS": ("events/ncars.tar.xz", {}),
-    "CIFAR-10": ("images/cifar10.tar.xz", {"mirror": True, "bins": 2}),
+    "CIFAR-10": ("images/cifar10.tar.xz", {"mirror": True}),
     "CIFAR-10, its recipe": ("images/cifar10.tar.xz", {"recipe": "cifar10", "channels": 32}),
 }
 MEMORY_CAP = 3 << 29
@@ -48,7 +48,7 @@ def measured(title: str, data: Path, run: Path, settings: morphsnn.Settings) -> 
     """The last epoch, and the time in it that the network waited for its batches."""
     of, waits = Batches.of, []
 
-    def timed(*arguments) -> Iterator:
+    def timed(*arguments: object) -> Iterator:
         waits.append(0.0)
         start = time.perf_counter()
         for batch in of(*arguments):

@@ -24,7 +24,7 @@ def copied(source: Path, folder: Path, left_out: Sequence[str]) -> Path:
     return folder
 
 
-def compared(run: Path, data: Path, unknown: Path, **settings) -> dict:
+def compared(run: Path, data: Path, unknown: Path, **settings: object) -> dict:
     morphsnn.train(data, run, morphsnn.Settings(**settings), cache=run.parent / "frames")
     return morphsnn.compare_detectors(run, data, unknown).to_dict()
 

@@ -117,3 +117,11 @@ def test_settings_for_images_are_refused_on_events(sweeps, pictures, tmp_path, m
     monkeypatch.setattr(image_augment, "find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"morphsnn\[images\]"):
         morphsnn.train(pictures, tmp_path, Settings(rand_augment=5))
+
+
+def test_images_have_defaults_of_their_own_which_yield_to_what_is_given(pictures, tmp_path):
+    morphsnn.train(pictures, tmp_path, Settings(epochs=1, channels=4, learning_rate=0.01))
+    classifier = morphsnn.load(tmp_path)
+    used = classifier.trained_with["settings"]
+    assert (used["learning_rate"], used["zoom"], classifier.framing.steps) == (0.01, 0, 2)
+    assert Settings(recipe="cifar10").for_images() == Settings(recipe="cifar10")

@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -35,6 +35,14 @@ Preset = Literal[
     "cifar10-ann",
     "cifar100-ann",
 ]
+IMAGE_DEFAULTS = {
+    "bins": 2,
+    "learning_rate": 0.005,
+    "fix_norms_at": 1.0,
+    "zoom": 0.0,
+    "rotation_deg": 0.0,
+    "erase": 0.0,
+}
 
 
 def _setting(default: Any, description: str, **limits: Any) -> Any:
@@ -119,6 +127,14 @@ class Settings(BaseModel):
     @classmethod
     def _over_recipe(cls, given: dict[str, Any]) -> dict[str, Any]:
         return RECIPES.get(str(given.get("recipe")), {}) | given
+
+    def for_images(self) -> Self:
+        """With the defaults that suit images, in place of those for events."""
+        suited = dict(IMAGE_DEFAULTS)
+        if self.ablation in ("full", "asymmetric"):
+            del suited["fix_norms_at"]
+        left_open = {name: suited[name] for name in suited.keys() - self.model_fields_set}
+        return self.model_copy(update=left_open)
 
 
 def read_settings(file: Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from morphsnn.settings import Settings
+from morphsnn.settings import IMAGE_DEFAULTS, Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -17,6 +17,8 @@ def with_setting_flags(command: Command) -> Command:
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
     for name, field in Settings.model_fields.items():
         default = "from the data" if field.default is None else str(field.default).lower()
+        if name in IMAGE_DEFAULTS:
+            default += f"; for images {IMAGE_DEFAULTS[name]:g}"
         option = typer.Option(help=f"{field.description}  [default: {default}]", show_default=False)
         optional: Any = field.annotation
         parameters.append(

@@ -64,6 +64,7 @@ def train(
     run = RunFolder(Path(out))
     cache_folder = Path(cache) if cache else run.cache
     start = Start(Path(start_from), run, settings) if start_from else None
+    settings = settings.for_images() if samples[0].is_image else settings
     origin = {"settings": settings.model_dump(), "start": start and start.digest}
 
     with run.locked():
