@@ -16,7 +16,7 @@ from harness import print_table
 
 
 def mdd_alarms(monitor: Monitor, recording: Recording) -> dict[str, list[bool]]:
-    return {"MDD": [v.alarm for v in monitor.watch(recording) if v.window_score is not None]}
+    return {"MDD": [v.alarm for v in monitor.watch(recording, "mdd") if v.window_score is not None]}
 
 
 def efficient_alarms(monitor: Monitor, recording: Recording) -> dict[str, list[bool]]:

@@ -44,11 +44,11 @@ def broken():
 def gen1c(capsys):
     """Runs the command, and gives its output; or its one line of error, if it `fails`."""
 
-    def run(*arguments, fails=False):
+    def run(*arguments, fails=False, status=0):
         with pytest.raises(SystemExit) as stopped:
             main([str(each) for each in arguments])
         out, err = capsys.readouterr()
-        assert bool(stopped.value.code) == fails, err
+        assert stopped.value.code in ((1, 2) if fails else (status,)), err
         if not fails:
             return out
         (line,) = (line for line in err.splitlines() if line.startswith("Error: "))
@@ -90,17 +90,38 @@ def test_fit_corrupt_and_watch(gen1c, drives, monitor, tmp_path):
 
     gen1c("corrupt", drives[3], "--out", tmp_path / "c", "--family", "hot_pixel", "--severity", 4)
     (damaged,) = (tmp_path / "c" / "hot_pixel_4").glob("drive*")
-    lines = gen1c("watch", tmp_path / "m", damaged).splitlines()
+    lines = gen1c("watch", tmp_path / "m", damaged, "--detector", "mdd", status=3).splitlines()
     assert [line.split()[-1] for line in lines[:3]] == ["ALARM"] * 3
     assert lines[1].split()[:3] == ["0.80", "to", "1.60"]
     assert lines[3].startswith("3 of 3 windows")
 
     verdicts = [
-        json.loads(line) for line in gen1c("watch", monitor, damaged, "--json").splitlines()
+        json.loads(line)
+        for line in gen1c("watch", monitor, damaged, "--json", status=3).splitlines()
     ]
     frames = corrupt(open_recording(drives[3]).take(range(48)), "hot_pixel", 4)
     assert [v["score"] for v in verdicts] == [v.score for v in Monitor.load(monitor).watch(frames)]
     assert verdicts[-1]["time_s"] == 2.4
+    assert verdicts[-1]["diagnosis"]["findings"][0]["kind"] == "hot_pixel"
+    assert fitted["false_alarms"]["extrapolated"]
+
+
+def test_watch_says_when_and_what_and_saves_a_report(gen1c, drives, monitor, tmp_path):
+    assert gen1c("watch", monitor, drives[0]) == "No alarm in 2.40 s\n"
+    frames = open_recording(drives[0]).take(range(48))
+    frames[10:20, :, 7, 9] = frames[10:20, :, 30, 40] = frames[10:20, :, 50, 3] = 50
+    np.save(file := tmp_path / "b&.npy", frames)
+    command = ["watch", monitor, file, "--report", page := tmp_path / "new" / "page.html"]
+    raised, *_, recovered, summary, _ = gen1c(*command, status=3).splitlines()
+    assert "ALARM from 0.50 s: hot pixels: 3, each at 20,000 events/s" in raised
+    assert "recovered; until 1.00 s" in recovered
+    assert summary.startswith("1 alarm in 2.40 s")
+    text = page.read_text("utf-8")
+    assert text.count("<img") == 2
+    assert "b&amp;.npy" in text
+    assert "already exists" in gen1c(*command, fails=True)
+    gen1c(*command, "--overwrite", status=3)
+    assert "not a report" in gen1c(*command[:-1], file, "--overwrite", fails=True)
 
 
 def test_benchmark_prints_the_table_and_writes_the_report(gen1c, drives, tmp_path):
@@ -118,7 +139,7 @@ def test_a_user_s_own_host(gen1c, drives, tmp_path):
     build, other, broken = (f"{tmp_path / 'net.py'}:{f}" for f in ("build", "other", "broken"))
     fit = ["fit", *drives[:2], "--window", 16, "--out"]
     gen1c(*fit, tmp_path / "m", "--host", build)
-    assert "of 3 windows" in gen1c("watch", tmp_path / "m", drives[3], "--host", build)
+    assert "in 2.40 s" in gen1c("watch", tmp_path / "m", drives[0], "--host", build)
     assert "another host" in gen1c("watch", tmp_path / "m", drives[3], "--host", other, fails=True)
     assert "--host" in gen1c("watch", tmp_path / "m", drives[3], fails=True)
     assert "NaN" in gen1c(*fit, tmp_path / "n", "--host", broken, fails=True)
@@ -134,10 +155,11 @@ def test_mistakes_name_the_file_and_the_cause(gen1c, drives, monitor, tmp_path):
     np.save(tmp_path / "wide.npy", np.zeros((20, 20, 60, 80), np.uint8))
     assert "wide.npy: is 80×60" in gen1c("watch", monitor, tmp_path / "wide.npy", fails=True)
     np.save(tmp_path / "short.npy", np.zeros((3, 20, 60, 76), np.uint8))
-    assert "short.npy: has 3 frames" in gen1c("watch", monitor, tmp_path / "short.npy", fails=True)
+    by_windows = ["watch", "--detector", "mdd", monitor]
+    assert "short.npy: has 3 frames" in gen1c(*by_windows, tmp_path / "short.npy", fails=True)
 
     np.save(tmp_path / "tail.npy", np.zeros((20, 20, 60, 76), np.uint8))
-    assert "last 0.20 s are too short" in gen1c("watch", monitor, tmp_path / "tail.npy")
+    assert "last 0.20 s are too short" in gen1c(*by_windows, tmp_path / "tail.npy", status=3)
 
     (stored,) = shutil.copytree(drives[0], tmp_path / "cut").rglob("*.h5")
     stored.write_bytes(stored.read_bytes()[:-2000])
@@ -151,9 +173,10 @@ def test_the_demo_finds_faults_and_its_monitor_serves_watch(gen1c, tmp_path):
     demo = json.loads(gen1c("demo", "--out", tmp_path, "--json"))
     assert demo["simulated"]
     assert demo["auroc"]["hot_pixel"] == 1
-    assert min(demo["auroc"].values()) > 0.6
-    assert demo["alarm_share"]["clean"] < 0.2
+    assert min(demo["auroc"].values()) > 0.9
+    assert demo["alarm_share"]["clean"] < 0.02
+    assert demo["diagnosis"]["polarity_flip"].startswith("polarity flips")
     assert (tmp_path / "demo.html").read_text("utf-8").count("<img") == 2
-    assert "of 8 windows" in gen1c(
+    assert "No alarm in 12.80 s" in gen1c(
         "watch", demo["monitor"], max((tmp_path / "drives").glob("drive*"))
     )

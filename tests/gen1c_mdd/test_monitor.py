@@ -27,8 +27,8 @@ def noise(seed, count=96, height=24, width=40):
     return np.random.default_rng(seed).poisson(0.08, (count, 20, height, width)).astype(np.uint8)
 
 
-def scores(monitor, frames):
-    return np.array([verdict.score for verdict in monitor.watch(frames)])
+def scores(monitor, frames, detector=None):
+    return np.array([verdict.score for verdict in monitor.watch(frames, detector)])
 
 
 @pytest.fixture(scope="module")
@@ -43,18 +43,18 @@ def monitor(clean):
 
 def test_faults_raise_alarms_and_clean_frames_seldom_do(monitor):
     frames = noise(100, 320)
-    assert np.mean([verdict.alarm for verdict in monitor.watch(frames)]) < 0.25
+    assert np.mean([verdict.alarm for verdict in monitor.watch(frames, "mdd")]) < 0.25
     for family in ("hot_pixel", "temporal_jitter", "event_rate_shift"):
-        alarms = [verdict.alarm for verdict in monitor.watch(corrupt(frames, family, 5))]
+        alarms = [verdict.alarm for verdict in monitor.watch(corrupt(frames, family, 5), "mdd")]
         assert alarms == [False] * (WINDOW - 1) + [True] * (321 - WINDOW)
 
 
 def test_a_dead_region_raises_an_alarm_even_under_a_threshold_that_no_score_reaches(monitor):
     deaf = replace(monitor, rule=replace(monitor.rule, threshold=1e30))
     frames = noise(101, 32)
-    assert not any(verdict.alarm for verdict in deaf.watch(frames))
+    assert not any(verdict.alarm for verdict in deaf.watch(frames, "mdd"))
     frames[:, :, 6:16, 10:20] = 0
-    assert all(verdict.alarm for verdict in list(deaf.watch(frames))[WINDOW - 1 :])
+    assert all(verdict.alarm for verdict in list(deaf.watch(frames, "mdd"))[WINDOW - 1 :])
 
 
 def test_with_many_recordings_scores_and_threshold_are_the_paper_s():
@@ -69,7 +69,7 @@ def test_with_many_recordings_scores_and_threshold_are_the_paper_s():
     direct = DirectMDD(*parts)
     frames = corrupt(noise(70), "polarity_flip")
     expected = direct.branches(extract(monitor.host, frames)).max(1)
-    assert_allclose(scores(monitor, frames), expected, atol=1e-2)
+    assert_allclose(scores(monitor, frames, "mdd"), expected, atol=1e-2)
     means = [
         [direct.branches(each).max(1).reshape(-1, WINDOW).mean(1) for each in part]
         for part in (parts[1], parts[0] + parts[1])
@@ -78,22 +78,24 @@ def test_with_many_recordings_scores_and_threshold_are_the_paper_s():
     assert monitor.rule.threshold == pytest.approx(level, abs=1e-2)
 
 
+@pytest.mark.parametrize("detector", ["monitor", "mdd"])
 @pytest.mark.parametrize("scenes", ["two unlike", "a quiet end"])
-def test_the_clean_recordings_themselves_raise_few_alarms(scenes):
+def test_the_clean_recordings_themselves_raise_few_alarms(scenes, detector):
     busy, quiet = noise(0, 160) * 3, noise(1, 80) * noise(2, 80).clip(max=1)
     clean = [busy, quiet] if scenes == "two unlike" else [np.concatenate([busy, 0 * quiet])]
     monitor = Monitor.fit(clean, host_width=4, window=WINDOW)
-    assert np.mean([v.alarm for each in clean for v in monitor.watch(each)]) < 0.1
-    assert list(monitor.watch(corrupt(busy, "temporal_jitter", 5)))[-1].alarm
+    assert np.mean([v.alarm for each in clean for v in monitor.watch(each, detector)]) < 0.1
+    assert list(monitor.watch(corrupt(busy, "temporal_jitter", 5), detector))[-1].alarm
 
 
 def test_a_copy_of_a_recording_is_left_out(clean, monitor):
     assert Monitor.fit([*clean, clean[2].copy()], host_width=8, window=WINDOW).rule == monitor.rule
 
 
+@pytest.mark.parametrize("detector", ["monitor", "mdd"])
 @pytest.mark.parametrize(("count", "ends"), [(3, []), (4, [3]), (19, [7, 15]), (20, [7, 15, 19])])
-def test_windows_do_not_overlap_and_half_of_one_counts(monitor, count, ends):
-    verdicts = list(monitor.watch(noise(8, count)))
+def test_windows_do_not_overlap_and_half_of_one_counts(monitor, count, ends, detector):
+    verdicts = list(monitor.watch(noise(8, count), detector))
     assert [verdict.frame for verdict in verdicts] == list(range(count))
     assert [each.frame for each in verdicts if each.window_score is not None] == ends
     for end in ends:
@@ -102,10 +104,10 @@ def test_windows_do_not_overlap_and_half_of_one_counts(monitor, count, ends):
     assert all(verdict.score == max(verdict.branches.values()) for verdict in verdicts)
 
 
-def test_an_alarm_ends_with_its_fault(monitor):
+def test_an_alarm_of_mdd_ends_with_the_window_after_its_fault(monitor):
     frames = noise(9, 24)
     frames[8:16, :, 3, 3] = 200
-    assert [v.alarm for v in monitor.watch(frames)] == [False] * 15 + [True] * 8 + [False]
+    assert [v.alarm for v in monitor.watch(frames, "mdd")] == [False] * 15 + [True] * 8 + [False]
 
 
 def test_a_live_source_is_answered_at_once_and_as_a_file_is(monitor):
@@ -199,7 +201,10 @@ def test_downsampling_is_remembered(clean, tmp_path):
 def test_a_saved_monitor_gives_the_same_verdicts(monitor, tmp_path):
     monitor.save(tmp_path / "new" / "monitor")
     loaded, frames = Monitor.load(tmp_path / "new" / "monitor"), noise(12, 20)
-    assert list(loaded.watch(frames)) == list(monitor.watch(frames))
+    frames[10:, :, 4, 4] = 30
+    for detector in ("monitor", "mdd", "input", "membranes"):
+        assert list(loaded.watch(frames, detector)) == list(monitor.watch(frames, detector))
+    assert loaded.support == monitor.support
     assert loaded.rule == monitor.rule
 
 
@@ -213,6 +218,9 @@ def test_a_version_1_file_opens():
     assert [v.score for v in verdicts] == pytest.approx(expected["scores"], rel=0.02, abs=0.1)
     assert [v.alarm for v in verdicts] == expected["alarms"]
     assert monitor.rule.threshold == expected["threshold"]
+    assert monitor.support is None
+    with pytest.raises(InputError, match="holds no 'input' detector; fit it again"):
+        monitor.watch(frames, "input")
 
 
 def test_saving_replaces_only_a_monitor_and_only_when_asked(monitor, tmp_path):
@@ -263,6 +271,17 @@ def test_damaged_files_are_named(monitor, tmp_path):
         (saved.tensors, saved.metadata | {"rule": rule | {"threshold": "high"}}),
         (saved.tensors, saved.metadata | {"width": 10**9}),
         (saved.tensors, {}),
+        *(
+            (saved.tensors | {key: change(saved.tensors[key])}, saved.metadata)
+            for key, change in [
+                ("panels.monitor.thresholds", torch.neg),
+                ("panels.monitor.holds", lambda holds: holds[:-1]),
+                ("panels.input.histograms", torch.exp),
+                ("panels.input.clean", torch.zeros_like),
+                ("panels.membranes.rate", torch.zeros_like),
+                ("readout.rest", lambda rest: rest[1:]),
+            ]
+        ),
     ]:
         FORMAT.write(path, tensors, metadata)
         with pytest.raises(InputError, match="m: is damaged"):

@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from gen1c_mdd.descriptors.describer import Describer
     from gen1c_mdd.descriptors.history import Descriptors
     from gen1c_mdd.detectors.mdd import MDD
+    from gen1c_mdd.diagnosis import Diagnosis, Finding
     from gen1c_mdd.drives import simulate_drive, write_drives
     from gen1c_mdd.efficient import EfficientMDD
     from gen1c_mdd.extraction import extract
     from gen1c_mdd.hosts.front_end import FrontEnd
     from gen1c_mdd.hosts.published import import_published
     from gen1c_mdd.hosts.taps import Listener, Tap, load_host
-    from gen1c_mdd.monitor import Monitor, Verdict
+    from gen1c_mdd.monitor import Log, Monitor, Verdict
+    from gen1c_mdd.monitor.report import write_report
     from gen1c_mdd.recordings import Recording, find_recordings, open_recording
 
 __all__ = [
@@ -34,9 +36,12 @@ __all__ = [
     "SEVERITIES",
     "Describer",
     "Descriptors",
+    "Diagnosis",
     "EfficientMDD",
+    "Finding",
     "FrontEnd",
     "Listener",
+    "Log",
     "Monitor",
     "Recording",
     "Report",
@@ -56,6 +61,7 @@ __all__ = [
     "sweep",
     "write_corrupted",
     "write_drives",
+    "write_report",
 ]
 
 _MODULES = {
@@ -73,13 +79,15 @@ _MODULES = {
     "descriptors.describer": ("Describer",),
     "descriptors.history": ("Descriptors",),
     "detectors.mdd": ("MDD",),
+    "diagnosis": ("Diagnosis", "Finding"),
     "drives": ("simulate_drive", "write_drives"),
     "efficient": ("EfficientMDD",),
     "extraction": ("extract",),
     "hosts.front_end": ("FrontEnd",),
     "hosts.published": ("import_published",),
     "hosts.taps": ("Listener", "Tap", "load_host"),
-    "monitor": ("Monitor", "Verdict"),
+    "monitor": ("Log", "Monitor", "Verdict"),
+    "monitor.report": ("write_report",),
     "recordings": ("Recording", "find_recordings", "open_recording"),
 }
 __getattr__ = on_first_use(__name__, _MODULES)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 import gen1c_mdd
 from gen1c_mdd.cli import output
@@ -22,6 +22,7 @@ from gen1c_mdd.cli.options import (
     Window,
     host_arguments,
 )
+from gen1c_mdd.cli.watch import watch
 from snncore.app.command import Json, Overwrite, new_app
 
 app = new_app("Find faults of an event camera in a spiking network's membrane potentials.")
@@ -31,8 +32,11 @@ app = new_app("Find faults of an event camera in a spiking network's membrane po
 def fit(
     clean: Clean,
     out: Annotated[Path, Option(metavar="MONITOR", help="The file to save the monitor in.")],
+    false_alarms_per_hour: Annotated[float, Option(help="What the thresholds are set for.")] = 1,
     window: Window = 64,
-    percentile: Annotated[float, Option(help="Of clean windows, where alarms begin.")] = 95,
+    percentile: Annotated[
+        float, Option(help="For MDD and Efficient MDD: of clean windows, where alarms begin.")
+    ] = 95,
     host: OwnHost = None,
     weights: Weights = None,
     host_width: HostWidth = None,
@@ -49,6 +53,7 @@ def fit(
     FORMAT.check_target(out, overwrite)
     monitor = gen1c_mdd.Monitor.fit(
         clean,
+        false_alarms_per_hour=false_alarms_per_hour,
         window=window,
         percentile=percentile,
         width=width,
@@ -60,16 +65,7 @@ def fit(
     output.print_fit(monitor, out, as_json)
 
 
-@app.command()
-def watch(
-    monitor: Annotated[Path, Argument(metavar="MONITOR", help="A file that `fit` saved.")],
-    file: Annotated[Path, Argument(metavar="FILE", help="An event file, or one RVT recording.")],
-    host: OwnHost = None,
-    as_json: Json = False,
-) -> None:
-    """Score a recording: a line for each window, or with --json for each frame."""
-    loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, None, None, None))
-    output.print_verdicts(loaded.watch(file), loaded.rule, file, as_json)
+app.command()(watch)
 
 
 @app.command()

@@ -15,7 +15,7 @@ OutFolder = Annotated[Path, Option(metavar="DIR", help="The folder to write into
 Width = Annotated[int | None, Option(help="The sensor's columns, for files that do not say.")]
 Height = Annotated[int | None, Option(help="The sensor's rows, for files that do not say.")]
 Downsample = Annotated[int, Option(help="Keep one pixel of each square with this side.")]
-Window = Annotated[int, Option(help="Frames in one decision, at 20 a second.")]
+Window = Annotated[int, Option(help="Frames in one of MDD's decisions, at 20 a second.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 OwnHost = Annotated[
     str | None,

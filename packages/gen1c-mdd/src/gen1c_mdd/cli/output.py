@@ -23,12 +23,19 @@ FEW_RECORDINGS = 6
 def print_fit(monitor: "Monitor", path: Path, as_json: bool) -> None:
     rule, size = monitor.rule, {"width": monitor.width, "height": monitor.height}
     identity = f"{monitor.efficient.identity:08x}" if monitor.has_efficient else None
+    support = monitor.panels["monitor"].support
     if as_json:
-        return _print_json({"monitor": str(path), **size, **asdict(rule), "efficient": identity})
+        rate = asdict(support) | {
+            "supported_per_hour": support.supported_per_hour,
+            "extrapolated": support.extrapolated,
+        }
+        saved = {"monitor": str(path), **size, **asdict(rule)}
+        return _print_json(saved | {"efficient": identity, "false_alarms": rate})
     print_lines(
         f"Saved {path}, for a sensor of {monitor.width}×{monitor.height}",
-        f"Fitted on {rule.fitting_frames:,} frames and calibrated on {rule.calibration_frames:,}",
-        f"Alarm when the mean score of {rule.window} frames is above {rule.threshold:.2f}",
+        str(support),
+        f"MDD: fitted on {rule.fitting_frames:,} frames, calibrated on {rule.calibration_frames:,}",
+        f"Alone, it alarms when the mean score of {rule.window} frames passes {rule.threshold:.2f}",
     )
     if identity:
         print_lines(f"Efficient MDD {identity} reads {monitor.efficient.values:,} samples a frame")
@@ -37,17 +44,14 @@ def print_fit(monitor: "Monitor", path: Path, as_json: bool) -> None:
     return None
 
 
-def print_verdicts(
-    verdicts: Iterable["Verdict"], rule: "AlarmRule", file: Path, as_json: bool
-) -> None:
+def print_windows(verdicts: Iterable["Verdict"], rule: "AlarmRule", file: Path) -> None:
+    """The decisions of the paper's MDD."""
     from gen1c_mdd.recordings import FRAME_US
 
     frames = window_start = windows = alarms = 0
     undecided: list[float] = []
     for frames, verdict in enumerate(verdicts, 1):
-        if as_json:
-            _print_json({"time_s": frames * FRAME_US / 1e6, **vars(verdict)})
-        elif verdict.window_score is None:
+        if verdict.window_score is None:
             undecided.append(verdict.score)
         else:
             undecided.clear()
@@ -57,8 +61,6 @@ def print_verdicts(
                 state += ": a region is stiller than in any clean window"
             print_lines(f"{start_s:8.2f} to {end_s:8.2f} s  {verdict.window_score:12.2f}  {state}")
             window_start, windows, alarms = frames, windows + 1, alarms + verdict.alarm
-    if as_json:
-        return
     if not windows:
         raise InputError(
             f"{file}: has {frames} frames, under half of the monitor's window of {rule.window}; "

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gen1c_mdd.alarms.cusum import ALLOWANCE
 from gen1c_mdd.corruptions import changed_frames
 from gen1c_mdd.monitor import Verdict
 from gen1c_mdd.plot_style import FAMILY_COLOURS, FAMILY_NAMES
@@ -39,16 +40,16 @@ def faults_figure(clean: Recording, faulty: Mapping[str, Recording]) -> Figure:
     return figure
 
 
-def scores_figure(verdicts: Mapping[str, Sequence[Sequence[Verdict]]], threshold: float) -> Figure:
+def scores_figure(verdicts: Mapping[str, Sequence[Sequence[Verdict]]]) -> Figure:
     """A row for each family: its scores over time beside those under "clean"."""
     families = [name for name in verdicts if name != "clean"]
     figure = Figure((9, 1.45 * len(families)), layout="constrained")
     rows = figure.subplots(len(families), sharex=True)
     for axes, family in zip(rows, families, strict=True):
-        axes.set_yscale("symlog", linthresh=3)
+        axes.set_yscale("symlog", linthresh=1)
         _draw_scores(axes, verdicts["clean"], CLEAN_COLOUR)
         _draw_scores(axes, verdicts[family], FAMILY_COLOURS[family])
-        axes.axhline(threshold, color="black", linestyle="--", linewidth=1)
+        axes.axhline(ALLOWANCE, color="black", linestyle="--", linewidth=1)
         axes.set_title(FAMILY_NAMES[family], loc="left", fontsize=10)
         top = int(np.log10(max(axes.get_ylim()[1], 10)))
         axes.set_yticks([0, *10.0 ** np.arange(top, 0, top // -3)], minor=False)

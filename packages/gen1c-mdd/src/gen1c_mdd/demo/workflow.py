@@ -1,15 +1,19 @@
 """`run_demo`: simulate, fit, corrupt, watch and plot."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from gen1c_mdd.alarms import MDD_BRANCHES
 from gen1c_mdd.corruptions import FAMILIES, corrupted
 from gen1c_mdd.demo import plots
+from gen1c_mdd.detectors.windows import window_means
 from gen1c_mdd.drives import write_drives
-from gen1c_mdd.monitor import Monitor, Verdict
+from gen1c_mdd.monitor import Log, Monitor, Verdict
 from gen1c_mdd.monitor.saving import FORMAT
 from gen1c_mdd.plot_style import FAMILY_NAMES
 from gen1c_mdd.recordings import Recording, open_recording
@@ -20,25 +24,42 @@ CLEAN_DRIVES, TEST_DRIVES, FRAMES = 24, 6, 256
 SIZE = {"width": 152, "height": 120}
 HOST_WIDTH, WINDOW, SEVERITY = 16, 32, 5
 NAMES = {"clean": "No fault", **FAMILY_NAMES}
+Verdicts = dict[str, list[list[Verdict]]]
 
 
 @dataclass(frozen=True)
 class Demo:
-    """Where things are; and for "clean" and each family, its windows' alarms and AUROC."""
+    """Where things are; and for "clean" and each family, how the monitor did.
+
+    Attributes:
+        alarm_share: Of the frames.
+        auroc, mdd_auroc: Of the windows, from the monitor and from the paper's MDD.
+        diagnosis: What the longest alarm found.
+    """
 
     data: Path
     monitor: Path
     page: Path
     alarm_share: dict[str, float]
     auroc: dict[str, float]
+    mdd_auroc: dict[str, float]
+    diagnosis: dict[str, str]
 
     def table(self) -> Table:
         caption = f"{TEST_DRIVES} unseen simulated drives, with faults at severity {SEVERITY}"
         rows = [
-            [NAMES[case], f"{share:.0%}", f"{self.auroc[case]:.2f}" if case in self.auroc else ""]
+            [
+                NAMES[case],
+                f"{share:.0%}",
+                *(
+                    f"{each[case]:.2f}" if case in each else ""
+                    for each in (self.auroc, self.mdd_auroc)
+                ),
+                self.diagnosis[case],
+            ]
             for case, share in self.alarm_share.items()
         ]
-        return Table(caption, ["Fault", "Windows with an alarm", "AUROC"], rows)
+        return Table(caption, ["Fault", "In alarm", "AUROC", "MDD alone", "A diagnosis"], rows)
 
 
 def run_demo(out: str | os.PathLike[str], *, overwrite: bool = False) -> Demo:
@@ -63,7 +84,7 @@ def run_demo(out: str | os.PathLike[str], *, overwrite: bool = False) -> Demo:
         case: [list(monitor.watch(each)) for each in recordings]
         for case, recordings in track(cases.items(), "Watching", len(cases))
     }
-    demo = Demo(data, saved, page, *_results(verdicts))
+    demo = Demo(data, saved, page, *_results(monitor, verdicts))
     sections = [
         Section(
             "The six faults",
@@ -74,28 +95,54 @@ def run_demo(out: str | os.PathLike[str], *, overwrite: bool = False) -> Demo:
         Section(
             "Scores",
             "The unseen drives, one after another. Thin lines are each frame's score, thick ones "
-            "each window's mean, and the dashed line is the alarm threshold. Grey is without a "
-            "fault. A level line is the bounded rank score, which dead regions push to its top; "
-            "it has a threshold of its own.",
-            plots.scores_figure(verdicts, monitor.rule.threshold),
+            "each window's mean, and the dashed line is the level above which evidence for an "
+            "alarm builds up. Grey is without a fault.",
+            plots.scores_figure(verdicts),
             [demo.table()],
         ),
     ]
     summary = (
         f"An untrained spiking network of width {HOST_WIDTH} sees simulated drives at "
-        f"{monitor.width}×{monitor.height}. MDD was fitted on its membrane potentials in "
-        f"{CLEAN_DRIVES} clean drives, and never saw a fault. It decides every {WINDOW} frames."
+        f"{monitor.width}×{monitor.height}. The monitor was fitted on {CLEAN_DRIVES} clean "
+        f"drives, and never saw a fault. AUROC is for windows of {WINDOW} frames."
     )
-    write_page(page, "MDD on simulated drives", summary, sections)
+    write_page(page, "The monitor on simulated drives", summary, sections)
     return demo
 
 
-def _results(verdicts: dict[str, list[list[Verdict]]]) -> tuple[dict[str, float], dict[str, float]]:
-    decided = {
-        case: [each for drive in drives for each in drive if each.window_score is not None]
+def _results(
+    monitor: Monitor, verdicts: Verdicts
+) -> tuple[dict[str, float], dict[str, float], dict[str, float], dict[str, str]]:
+    scaler, count = monitor.panels["monitor"].scaler, len(MDD_BRANCHES)
+
+    def mdd_score(verdict: Verdict) -> float:
+        """From the monitor's branches, which spares a second pass. They stop at 0 from below."""
+        scaled = [verdict.branches[name] for name in MDD_BRANCHES]
+        return float((scaled * scaler.scale[-count:] + scaler.mean[-count:]).max())
+
+    shares = {
+        case: float(np.mean([verdict.alarm for drive in drives for verdict in drive]))
         for case, drives in verdicts.items()
     }
-    shares = {case: sum(v.alarm for v in each) / len(each) for case, each in decided.items()}
-    labels = [0] * len(decided["clean"]) + [1] * len(decided["clean"])
-    scores = {case: [v.window_score for v in each] for case, each in decided.items()}
-    return shares, {f: float(roc_auc_score(labels, scores["clean"] + scores[f])) for f in FAMILIES}
+    diagnoses = {case: _longest_alarm(drives) for case, drives in verdicts.items()}
+    return shares, _auroc(verdicts, lambda v: v.score), _auroc(verdicts, mdd_score), diagnoses
+
+
+def _auroc(verdicts: Verdicts, score: Callable[[Verdict], float]) -> dict[str, float]:
+    means = {
+        case: np.concatenate([window_means([*map(score, drive)], WINDOW) for drive in drives])
+        for case, drives in verdicts.items()
+    }
+    labels = np.repeat([0, 1], len(means["clean"]))
+    return {f: float(roc_auc_score(labels, np.r_[means["clean"], means[f]])) for f in FAMILIES}
+
+
+def _longest_alarm(drives: list[list[Verdict]]) -> str:
+    episodes = []
+    for drive in drives:
+        log = Log()
+        for verdict in drive:
+            log.add(verdict)
+        episodes += log.episodes
+    longest = max(episodes, key=lambda each: each.last_evidence - each.raised, default=None)
+    return "; ".join(map(str, longest.findings)) if longest else ""

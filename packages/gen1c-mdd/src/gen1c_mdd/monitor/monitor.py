@@ -1,38 +1,51 @@
-"""`Monitor`: a host, a detector fitted on its clean membranes, and the rule for alarms."""
+"""`Monitor`: a host, the detectors fitted on clean recordings, and their rules for alarms."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast, get_args
 
+import numpy as np
 from torch import nn
 
+from gen1c_mdd.alarms import Panel, Support
+from gen1c_mdd.alarms.support import check_rate
+from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.detectors.windows import check_rule
 from gen1c_mdd.efficient.choice import NoLiveChannelError, choose_descriptor
-from gen1c_mdd.efficient.descriptor import Descriptor
 from gen1c_mdd.efficient.model import EfficientMDD
+from gen1c_mdd.gauges.membranes import Readout
 from gen1c_mdd.hosts.front_end import CALIBRATION_FRAMES, FrontEnd, Time
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.hosts.taps.loading import as_host
 from gen1c_mdd.monitor import saving
 from gen1c_mdd.monitor.division import divide
 from gen1c_mdd.monitor.fitting import AlarmRule, fit_detectors
-from gen1c_mdd.monitor.watcher import Verdict, Watcher
+from gen1c_mdd.monitor.reading import Reader
+from gen1c_mdd.monitor.sequential import SequentialWatcher
+from gen1c_mdd.monitor.verdict import Verdict
+from gen1c_mdd.monitor.watcher import Watcher, WindowWatcher
 from gen1c_mdd.recordings import Frames, Recording, Source, find_recordings, open_recording
 from gen1c_mdd.recordings.copies import find_copies
 from gen1c_mdd.recordings.sampling import evenly_spaced_frames, require_one_size
 from snncore.app.progress import say, some_of
 from snncore.errors import InputError
+from snncore.events import Events
+
+Detector = Literal["monitor", "mdd", "input", "membranes"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Monitor:
-    """Says when a sensor's frames stop looking like the clean ones. Use `fit` or `load`.
+    """Says when, where and how a sensor has failed. Use `fit` or `load`.
 
     Attributes:
+        detector, rule: The paper's MDD, and its thresholds.
+        panels: The sequential detectors, by the names that `watch` takes.
+        readout: How the "membranes" detector reads Efficient MDD's samples.
         width, height: Of the sensor, before downsampling.
         fingerprint: Of the host as it was when the detector was fitted.
     """
@@ -45,7 +58,14 @@ class Monitor:
     downsample: int
     fingerprint: str
     _efficient: EfficientMDD | None = None
+    panels: dict[str, Panel] = field(default_factory=dict)
+    readout: Readout | None = None
     _name: str = "the monitor"
+
+    @property
+    def support(self) -> Support | None:
+        """What the clean data shows of the rate of false alarms. None for an earlier release's."""
+        return self.panels["monitor"].support if self.panels else None
 
     @property
     def has_efficient(self) -> bool:
@@ -66,6 +86,7 @@ class Monitor:
         cls,
         clean: Source | Sequence[Source],
         *,
+        false_alarms_per_hour: float = 1,
         host: Host | nn.Module | None = None,
         host_width: int = 64,
         time: Time = "independent",
@@ -79,16 +100,18 @@ class Monitor:
 
         Args:
             clean: A folder of recordings, or a list of paths or frame arrays.
+            false_alarms_per_hour: What the thresholds are set for. See `support`.
             host: A `Tap`, a front end, or a network to tap. By default,
                 `FrontEnd(host_width, time=time)` with its norms set from the fitting recordings.
-            window: The frames in one decision.
-            percentile: Of the calibration windows, the share in 100 that raise no alarm.
+            window: The frames in one decision of the paper's MDD and of Efficient MDD.
+            percentile: For those two, the calibration windows in 100 that raise no alarm.
             width, height, downsample: As in `open_recording`.
         """
         check_rule(window, percentile)
+        check_rate(false_alarms_per_hour)
         if host is not None and (host_width, time) != (64, "independent"):
             raise InputError("a host of your own takes the place of host_width and time; omit them")
-        reader = FrontEnd(host_width, time=time) if host is None else as_host(host)
+        network = FrontEnd(host_width, time=time) if host is None else as_host(host)
         found = find_recordings(clean, width=width, height=height, downsample=downsample)
         require_one_size(found)
         if inferred := [each.name for each in found if each.size_inferred]:
@@ -102,30 +125,71 @@ class Monitor:
         names = some_of([each.path or each.name for each in recordings], shown=1)
         stretches = divide([len(each) for each in recordings], window, names)
         fitting = sorted({each.recording for each in stretches if not each.calibrates})
-        descriptor = _prepare(reader, host is None, [recordings[index] for index in fitting])
-        detector, rule, efficient = fit_detectors(
-            reader, descriptor, recordings, stretches, int(window), float(percentile)
+        reader = _prepare(network, host is None, [recordings[index] for index in fitting])
+        detector, rule, efficient, panels = fit_detectors(
+            reader, recordings, stretches, int(window), float(percentile), false_alarms_per_hour
         )
         framing = *recordings[0].sensor_size, recordings[0].downsample
-        return cls(reader, detector, rule, *framing, reader.fingerprint(), efficient)
+        return cls(
+            network,
+            detector,
+            rule,
+            *framing,
+            network.fingerprint(),
+            efficient,
+            panels,
+            reader.readout,
+        )
 
-    def watch(self, frames: Source | Iterable[Frames]) -> Iterator[Verdict]:
+    def watch(
+        self, frames: Source | Iterable[Frames | Events], detector: Detector | None = None
+    ) -> Iterator[Verdict]:
         """A verdict for each frame of one recording, in memory that does not grow.
 
         `frames` is a path, an array `[N, 20, H, W]`, `Events` or a `Recording`; or an iterable of
-        frames or chunks from a live source, each of which is answered before the next is asked for.
+        frames or of `Events` from a live source, each answered before the next is asked for.
+        `detector` is as in `watcher`.
         """
-        watcher = self.watcher()
+        watcher = self.watcher(detector)
         if isinstance(frames, Iterable) and not (
-            isinstance(frames, str) or hasattr(frames, "ndim")
+            isinstance(frames, str | Events) or hasattr(frames, "ndim")
         ):
             return (verdict for chunk in frames for verdict in watcher.push(chunk))
         return _to_the_end(watcher, self.open(cast(Source, frames)))
 
-    def watcher(self) -> Watcher:
-        """The start of a live stream, to `push` frames into."""
+    def scores(self, frames: Source) -> dict[str, Doubles]:
+        """Each detector's scores `[N]` for one recording, from one pass and with no alarms."""
         self._check_host()
-        return Watcher(self)
+        scores: dict[str, list[Doubles]] = {name: [] for name in ("mdd", *self.panels)}
+        reader = Reader(self.host, self._efficient if self.readout else None, self.readout)
+        for descriptors, rows in reader.pieces(self.open(frames)):
+            mdd = self.detector.branches(descriptors)
+            scores["mdd"].append(mdd.max(1))
+            for name, panel in self.panels.items():
+                readings = rows["membranes" if name == "membranes" else "input"]
+                scores[name].append(
+                    panel.branches(readings, None if name == "input" else mdd).max(1)
+                )
+        return {name: np.concatenate(parts) for name, parts in scores.items()}
+
+    def watcher(self, detector: Detector | None = None) -> Watcher:
+        """The start of a live stream, to `push` frames or events into.
+
+        Args:
+            detector: "monitor" is MDD on the membranes and the gauges on the input. It is the
+                default, except in a file of an earlier release, which holds only "mdd": the
+                paper's. "input" runs no network, and "membranes" reads nothing else.
+        """
+        self._check_host()
+        if detector == "mdd" or (detector is None and not self.panels):
+            return WindowWatcher(self)
+        if detector is not None and detector not in get_args(Detector):
+            choices = ", ".join(get_args(Detector))
+            raise InputError(f"no detector is called {detector!r}; use one of {choices}")
+        if detector is not None and detector not in self.panels:
+            cure = "it needs a host with ten steps a frame" if self.panels else "fit it again"
+            raise InputError(f"{self._name}: holds no {detector!r} detector; {cure}")
+        return SequentialWatcher(self, detector or "monitor")
 
     def open(self, source: Source) -> Recording:
         """A recording as the host must get it. One from a sensor of another size is an error."""
@@ -158,16 +222,17 @@ class Monitor:
             )
 
 
-def _prepare(host: Host, is_new: bool, fitting: Sequence[Recording]) -> Descriptor | None:
+def _prepare(host: Host, is_new: bool, fitting: Sequence[Recording]) -> Reader:
     """Set a new front end's norms, and choose what Efficient MDD samples, from the same frames."""
     frames = evenly_spaced_frames(fitting, CALIBRATION_FRAMES)
     if is_new and isinstance(host, FrontEnd):
         host.set_norms(frames)
     try:
-        return choose_descriptor(host, frames)
+        descriptor = choose_descriptor(host, frames)
     except NoLiveChannelError as error:
         say(f"Efficient MDD is left out: {error}")
-        return None
+        descriptor = None
+    return Reader(host, descriptor, descriptor and Readout.fit(host, descriptor.layers[0], frames))
 
 
 def _to_the_end(watcher: Watcher, recording: Recording) -> Iterator[Verdict]:

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
+from gen1c_mdd.alarms import GAUGE_BRANCHES, Panel
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.efficient.model import EfficientMDD
+from gen1c_mdd.gauges.membranes import Readout
 from gen1c_mdd.hosts.front_end import FrontEnd
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.monitor.fitting import AlarmRule
@@ -20,7 +22,7 @@ from snncore.saved import Saved, SavedFormat
 if TYPE_CHECKING:
     from gen1c_mdd.monitor.monitor import Monitor
 
-FORMAT = SavedFormat("gen1c monitor", version=2)
+FORMAT = SavedFormat("gen1c monitor", version=3)
 FRAMING = ("width", "height", "downsample")
 
 
@@ -29,6 +31,9 @@ def write(monitor: "Monitor", path: Path, overwrite: bool) -> None:
     parts = {"detector": monitor.detector.to_arrays()}
     if monitor.has_efficient:
         parts["efficient"] = monitor.efficient.to_arrays()
+    if monitor.readout is not None:
+        parts["readout"] = monitor.readout.to_arrays()
+    parts |= {f"panels.{name}": panel.to_arrays() for name, panel in monitor.panels.items()}
     tensors = {
         f"{prefix}.{name}": torch.from_numpy(np.array(each))
         for prefix, arrays in parts.items()
@@ -79,10 +84,7 @@ def _fields(saved: Saved) -> dict[str, Any]:
         host.origin = str(settings["origin"])
         if host.fingerprint() != fingerprint:
             raise ValueError("the host's weights do not match their fingerprint")
-    detector, efficient = (
-        {name: each.numpy() for name, each in saved.under(prefix).items()}
-        for prefix in ("detector.", "efficient.")
-    )
+    detector, efficient = _arrays(saved, "detector."), _arrays(saved, "efficient.")
     framing = {name: checks.side(saved.metadata[name], name) for name in FRAMING}
     model = EfficientMDD.from_arrays(efficient) if efficient else None
     size = tuple(framing[side] // framing["downsample"] for side in ("height", "width"))
@@ -95,4 +97,23 @@ def _fields(saved: Saved) -> dict[str, Any]:
         "rule": rule,
         "fingerprint": fingerprint,
         **framing,
+        **_sequential(saved, model),
     }
+
+
+def _sequential(saved: Saved, model: EfficientMDD | None) -> dict[str, Any]:
+    if not saved.under("panels."):
+        return {}
+    names, readout = ["monitor", "input"], None
+    if model and (arrays := _arrays(saved, "readout.")):
+        readout = Readout.from_arrays(arrays, model.layers[0])
+        names.append("membranes")
+    panels = {name: Panel.from_arrays(_arrays(saved, f"panels.{name}.")) for name in names}
+    for name, panel in panels.items():
+        if (panel.names == tuple(GAUGE_BRANCHES)) != (name == "input"):
+            raise ValueError(f"its {name} detector has other branches")
+    return {"panels": panels, "readout": readout}
+
+
+def _arrays(saved: Saved, prefix: str) -> dict[str, Any]:
+    return {name: each.numpy() for name, each in saved.under(prefix).items()}

@@ -1,85 +1,107 @@
 """Verdicts on the frames of one recording, as they arrive."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from gen1c_mdd.alarms import MDD_BRANCHES
 from gen1c_mdd.descriptors.history import History
 from gen1c_mdd.detectors.windows import window_means
+from gen1c_mdd.monitor.framer import Framer
+from gen1c_mdd.monitor.verdict import Verdict
 from gen1c_mdd.recordings import Frames
+from snncore.events import Events
 
 if TYPE_CHECKING:
     from gen1c_mdd.monitor.monitor import Monitor
 
-BRANCHES = ("residual", "deep", "spatial")
-
 _thread_pools, _blas_lock = ThreadpoolController(), threading.Lock()
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """What the monitor makes of one frame.
-
-    Attributes:
-        frame: Its position in the recording, from 0.
-        score: This frame's own. Higher is more unusual.
-        branches: The scores of which `score` is the largest: "residual", "deep" and "spatial".
-        window_score: The mean score of the window that this frame ends, or None.
-        window_rank: Its mean organization rank, from 0 to 1, or None.
-        alarm: Whether the latest finished window was above the threshold of either.
-    """
-
-    frame: int
-    score: float
-    branches: dict[str, float]
-    window_score: float | None
-    window_rank: float | None
-    alarm: bool
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's idle threads spin, on the cores that the host needs for the next frames."""
+    with _blas_lock, _thread_pools.limit(limits=1, user_api="blas"):
+        yield
 
 
-class Watcher:
+class Watcher(ABC):
     """The state of one recording or live stream. `Monitor.watcher` makes one."""
 
     def __init__(self, monitor: "Monitor") -> None:
         self._monitor, self._history = monitor, History()
-        self._window: list[tuple[float, float]] = []
+        self._framer = Framer(monitor.width, monitor.height)
+        self._window: list[Sequence[float]] = []
         self._latest: Verdict | None = None
 
-    def push(self, frames: Frames) -> list[Verdict]:
-        """A verdict for the next frame `[20, H, W]`, or for each of the next `[n, 20, H, W]`."""
-        recording = self._monitor.open(frames[None] if np.ndim(frames) == 3 else frames)
-        return [verdict for chunk in recording.chunks() for verdict in self.judge(chunk)]
+    def push(self, chunk: Frames | Events) -> list[Verdict]:
+        """Verdicts for a frame `[20, H, W]`, frames `[n, 20, H, W]`, or the next `Events`.
 
+        Events give a verdict for each frame that they complete, which may be none.
+        """
+        if isinstance(chunk, Events):
+            return self._push_each(self._framer.add(chunk))
+        recording = self._monitor.open(chunk[None] if np.ndim(chunk) == 3 else chunk)
+        return [verdict for frames in recording.chunks() for verdict in self.judge(frames)]
+
+    def advance(self, time_us: int) -> list[Verdict]:
+        """Say that all events before this time were pushed, so that a silent camera is judged."""
+        return self._push_each(self._framer.advance(time_us))
+
+    @abstractmethod
     def judge(self, frames: Frames) -> list[Verdict]:
         """As `push`, for frames that `Monitor.open` has checked and downsampled."""
+
+    def last_verdict(self) -> Verdict | None:
+        """The latest verdict if the recording ends here, when half a window counts as one."""
+        return self._latest and self._closed(self._latest)
+
+    def _push_each(self, frames: Iterable[Frames]) -> list[Verdict]:
+        return [verdict for frame in frames for verdict in self.push(frame)]
+
+    def _position(self) -> int:
+        return self._latest.frame + 1 if self._latest else 0
+
+    def _windowed(self, verdict: Verdict, *averaged: float) -> Verdict:
+        self._window.append(averaged)
+        if len(self._window) == self._monitor.rule.window:
+            verdict = self._closed(verdict)
+            self._window.clear()
+        self._latest = verdict
+        return verdict
+
+    def _closed(self, verdict: Verdict) -> Verdict:
+        for means in window_means(self._window, self._monitor.rule.window).tolist():
+            verdict = self._with_means(verdict, means)
+        return verdict
+
+    def _with_means(self, verdict: Verdict, means: Sequence[float]) -> Verdict:
+        return replace(verdict, window_score=means[0])
+
+
+class WindowWatcher(Watcher):
+    """The paper's MDD, which decides at the end of each window."""
+
+    def judge(self, frames: Frames) -> list[Verdict]:
         descriptors = self._history.describe(self._monitor.host.features(frames))
-        # BLAS's idle threads spin, on the cores that the host needs for the next frames.
-        with _blas_lock, _thread_pools.limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             branches = self._monitor.detector.branches(descriptors)
         ranks = self._monitor.detector.organization_ranks(descriptors)
         return list(map(self._next, branches.tolist(), ranks.tolist()))
 
-    def last_verdict(self) -> Verdict | None:
-        """The latest verdict if the recording ends here, when half a window counts as one."""
-        return self._latest and self._decided(self._latest)
-
     def _next(self, branches: Sequence[float], rank: float) -> Verdict:
-        frame, alarm = (self._latest.frame + 1, self._latest.alarm) if self._latest else (0, False)
-        named = dict(zip(BRANCHES, branches, strict=True))
-        self._latest = Verdict(frame, max(branches), named, None, None, alarm)
-        self._window.append((self._latest.score, rank))
-        if len(self._window) == self._monitor.rule.window:
-            self._latest = self._decided(self._latest)
-            self._window.clear()
-        return self._latest
+        alarm = bool(self._latest and self._latest.alarm)
+        named = dict(zip(MDD_BRANCHES, branches, strict=True))
+        verdict = Verdict(self._position(), max(branches), named, None, None, alarm)
+        return self._windowed(verdict, verdict.score, rank)
 
-    def _decided(self, verdict: Verdict) -> Verdict:
-        rule = self._monitor.rule
-        for score, rank in window_means(self._window, rule.window).tolist():
-            alarm = score > rule.threshold or rank > rule.rank_threshold
-            verdict = replace(verdict, window_score=score, window_rank=rank, alarm=alarm)
-        return verdict
+    def _with_means(self, verdict: Verdict, means: Sequence[float]) -> Verdict:
+        (score, rank), rule = means, self._monitor.rule
+        alarm = score > rule.threshold or rank > rule.rank_threshold
+        return replace(verdict, window_score=score, window_rank=rank, alarm=alarm)

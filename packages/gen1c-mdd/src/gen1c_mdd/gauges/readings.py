@@ -1,0 +1,108 @@
+"""All the gauges together: the readings of one recording's frames, in order."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gen1c_mdd.descriptors.summary import Floats
+from gen1c_mdd.gauges import background, blur, dead, hot, seam, timing
+from gen1c_mdd.gauges.tally import LEVELS, Bytes, Tally
+from gen1c_mdd.recordings import CHANNELS, Frames, Source, open_recording
+
+SCALARS = ("timing", "seam", "hot", "saturated", "dead", "silence", "line", "background", "blur")
+READING = np.dtype(
+    [(name, "f4") for name in (*SCALARS, "floor")]
+    + [("channels", "f4", CHANNELS), ("levels", "f4", LEVELS)]
+)
+COLUMNS = READING.itemsize // 4
+
+
+def named(readings: Floats) -> NDArray[Any]:
+    """Readings `[N, COLUMNS]` as `[N]` records with the fields of `READING`."""
+    return np.ascontiguousarray(readings, np.float32).view(READING)[:, 0]
+
+
+class Maps(NamedTuple):
+    """Where the gauges saw something, after one frame or after each of several.
+
+    Attributes:
+        cells, saturated: `[H, W]`, as in `Tally`.
+        heat: `[H, W]`: the active cells of each pixel since it began to stand out.
+        ages: `[H, W + 1]`: the frames since each pixel's last event, and a column of zeros.
+        longest: For each of `dead.SIDES`, the age of the square that has been silent longest.
+        rows, columns: The active pixels that each silent line has missed.
+    """
+
+    cells: Bytes
+    saturated: Bytes
+    heat: Bytes
+    ages: Bytes
+    longest: Bytes
+    rows: Floats
+    columns: Floats
+
+
+class Gauges:
+    """The state of one recording, in plain arrays of a fixed size. Nothing in it is fitted."""
+
+    def __init__(self, height: int, width: int) -> None:
+        self._tally = tally = Tally.blank(height, width)
+        shapes = (height, width), (height, width + 1), len(dead.SIDES)
+        heat, ages, longest = (np.zeros(shape, np.uint8) for shape in shapes)
+        rows, columns = np.zeros(height, np.float32), np.zeros(width, np.float32)
+        self._maps = Maps(tally.cells, tally.saturated, heat, ages, longest, rows, columns)
+        self._missed, self._owed, self._within, self._balance, self._floor = (
+            np.zeros(size, np.float32) for size in (CHANNELS, dead.OLDEST + 1, seam.SCALES, 1, 2)
+        )
+        self._pyramid = seam.blank_pyramid(height, width)
+        self._blocks = np.zeros((height // background.BLOCK, width // background.BLOCK), np.int32)
+        self._was_silent = np.zeros(self._blocks.shape, np.uint8)
+        self._scratch = np.zeros((2, ages.size), np.uint8)
+        self._kept: list[Maps] = []
+
+    def read(self, frames: Frames, *, keep_maps: bool = False) -> Floats:
+        """The readings `[n, COLUMNS]` of the recording's next frames `[n, 20, H, W]`."""
+        readings = np.empty((len(frames), COLUMNS), np.float32)
+        for index, frame in enumerate(np.ascontiguousarray(frames, np.uint8)):
+            self._tally.count(frame)
+            row = readings[index]
+            row[: len(SCALARS) + 1] = self._scalars()
+            row[-CHANNELS - LEVELS : -LEVELS] = self._tally.channels
+            row[-LEVELS:] = self._tally.levels
+            if keep_maps:
+                if index == len(self._kept):
+                    self._kept.append(Maps(*map(np.empty_like, self._maps)))  # type: ignore[arg-type]
+                for kept, current in zip(self._kept[index], self._maps, strict=True):
+                    kept[...] = current
+        return readings
+
+    def maps(self, index: int) -> Maps:
+        """After that frame of the last `read` that kept maps. The next one overwrites them."""
+        return self._kept[index]
+
+    def _scalars(self) -> tuple[float, ...]:
+        tally, maps = self._tally, self._maps
+        background.block_counts(tally.cells, self._blocks)
+        floor, floor_now = background.noise_floor(self._blocks, self._was_silent, self._floor)
+        dead.grow_older(tally.cells, maps.ages)
+        dead.longest_silences(maps.ages, self._scratch, maps.longest)
+        return (
+            timing.missed_cells(tally.channels, self._missed),
+            seam.broken_pattern(tally.signed, self._pyramid, self._within)
+            + seam.broken_balance(tally.channels, self._balance),
+            hot.heat_up(tally.cells, maps.heat),
+            np.count_nonzero(tally.saturated),
+            *dead.missed_in_squares(maps.longest, floor, self._owed),
+            dead.missed_in_lines(tally.cells, tally.saturated, maps.rows, maps.columns),
+            background.quiet_rate(self._blocks),
+            blur.blur(tally.bits, tally.cells.shape[1]),
+            floor_now,
+        )
+
+
+def read_gauges(frames: Source) -> Floats:
+    """The readings `[N, COLUMNS]` of one whole recording. No network is run."""
+    recording = open_recording(frames)
+    gauges = Gauges(*recording.frame_shape[1:])
+    return np.concatenate([gauges.read(chunk) for chunk in recording.chunks()])

@@ -1,0 +1,28 @@
+"""Time bins that stay empty while the rest of the frame is busy."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gen1c_mdd.descriptors.summary import Floats
+from gen1c_mdd.recordings.frames import BINS
+from snncore.jit import kernel
+
+STARVED_BELOW = 0.2  # of the mean of the polarity's ten bins
+MOST_MISSED = 10_000.0
+
+
+@kernel
+def missed_cells(channels: NDArray[np.int32], missed: Floats) -> float:
+    """Update what each channel has missed since it was last fed, and return the most.
+
+    For Poisson counts, that is the log-likelihood ratio of an empty bin against a working one.
+    """
+    for first in (0, BINS):
+        mean = channels[first : first + BINS].sum() / BINS
+        for channel in range(first, first + BINS):
+            if channels[channel] > STARVED_BELOW * mean:
+                missed[channel] = 0
+            else:
+                lack = mean - channels[channel] / STARVED_BELOW
+                missed[channel] = min(missed[channel] + lack, MOST_MISSED)
+    return float(missed.max())

@@ -1,0 +1,128 @@
+"""A stream of verdicts as a list of alarms and a timeline, in memory that does not grow."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from gen1c_mdd.detectors.clean import Doubles
+from gen1c_mdd.diagnosis.findings import FRAME_S, UNRECOGNISED, Diagnosis, Finding
+from gen1c_mdd.monitor.verdict import Verdict
+
+Change = Literal["raised", "changed", "recovered"]
+
+KEPT_ALARMS = 100
+TIMELINE_POINTS = 2048
+SETTLING_FRAMES = 8  # The last diagnoses of an alarm may mix in frames from after its fault.
+LASTING_SHARE = 0.1  # of the frames of an alarm's longest finding
+
+
+@dataclass
+class Episode:
+    """One alarm, with frames counted from 0.
+
+    Attributes:
+        onset: Where its fault seems to have begun.
+        raised: Its first frame.
+        last_evidence: Where its fault was last seen.
+        recovered: The first frame without it, or None while it stands.
+        diagnosis: From shortly before its last evidence.
+    """
+
+    onset: int
+    raised: int
+    last_evidence: int
+    recovered: int | None = None
+    diagnosis: Diagnosis | None = None
+    _latest: dict[str, Finding] = field(default_factory=dict, repr=False)
+    _recent: deque[Diagnosis] = field(
+        default_factory=lambda: deque(maxlen=SETTLING_FRAMES), repr=False
+    )
+    _frames: Counter[str] = field(default_factory=Counter, repr=False)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The latest of each kind that lasted. "Unrecognised" gives way to a name that did."""
+        least = LASTING_SHARE * max(self._frames.values(), default=0)
+        lasting = [each for kind, each in self._latest.items() if self._frames[kind] >= least]
+        return [each for each in lasting if each.kind != UNRECOGNISED] or lasting
+
+    def add(self, verdict: Verdict) -> bool:
+        """Take in a frame of the alarm. Returns whether it brings a new kind of fault."""
+        if (diagnosis := verdict.diagnosis) is None:
+            self.last_evidence = verdict.frame
+            return False
+        new = {*diagnosis.kinds} - {*self._latest, UNRECOGNISED}
+        self.last_evidence = diagnosis.last_evidence
+        if diagnosis.last_evidence == verdict.frame or new:
+            self._recent.append(diagnosis)
+            self.diagnosis = self._recent[0]
+            first, settled = (
+                {each.kind: each for each in source.findings}
+                for source in (diagnosis, self.diagnosis)
+            )
+            self._latest = first | self._latest | settled
+        self._frames.update(diagnosis.kinds)
+        return bool(new)
+
+
+class Log:
+    """Give `add` each verdict of one recording.
+
+    Attributes:
+        frames, alarm_frames, alarms: How many there have been.
+        episodes: The latest 100 alarms.
+        names: Of the branches.
+        step: The frames in each point of `timeline`. It doubles whenever the points run out.
+    """
+
+    def __init__(self) -> None:
+        self.frames = self.alarm_frames = self.alarms = 0
+        self.episodes: deque[Episode] = deque(maxlen=KEPT_ALARMS)
+        self.names: tuple[str, ...] = ()
+        self.step = 1
+        self._peaks = np.empty((0, 1))
+
+    @property
+    def standing(self) -> Episode | None:
+        return self.episodes[-1] if self.episodes and self.episodes[-1].recovered is None else None
+
+    @property
+    def timeline(self) -> Doubles:
+        """`[points, B + 1]`: each branch's peak, and 1 if there was an alarm."""
+        return self._peaks[: -(-self.frames // self.step)]
+
+    def add(self, verdict: Verdict) -> Change | None:
+        """Returns what this frame changes, if anything."""
+        self._plot(verdict)
+        self.frames += 1
+        self.alarm_frames += verdict.alarm
+        if episode := self.standing:
+            if verdict.alarm:
+                return "changed" if episode.add(verdict) else None
+            episode.recovered = verdict.frame
+            return "recovered"
+        if not verdict.alarm:
+            return None
+        onset = verdict.diagnosis.onset if verdict.diagnosis else verdict.frame
+        self.episodes.append(Episode(onset, verdict.frame, verdict.frame))
+        self.episodes[-1].add(verdict)
+        self.alarms += 1
+        return "raised"
+
+    def summary(self) -> str:
+        count = {0: "no alarm", 1: "1 alarm"}.get(self.alarms, f"{self.alarms:,} alarms")
+        lasting = f", standing for {self.alarm_frames * FRAME_S:,.2f} s" if self.alarms else ""
+        return f"{count} in {self.frames * FRAME_S:,.2f} s{lasting}"
+
+    def _plot(self, verdict: Verdict) -> None:
+        if not self.frames:
+            self.names = tuple(verdict.branches)
+            self._peaks = np.full((TIMELINE_POINTS, len(self.names) + 1), -np.inf)
+        if self.frames == self.step * TIMELINE_POINTS:
+            halved = np.maximum(self._peaks[::2], self._peaks[1::2])
+            self._peaks = np.vstack([halved, np.full_like(halved, -np.inf)])
+            self.step *= 2
+        point = self._peaks[self.frames // self.step]
+        np.maximum(point, [*verdict.branches.values(), verdict.alarm], out=point)
