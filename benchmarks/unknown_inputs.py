@@ -11,7 +11,7 @@ from pathlib import Path
 
 import morphsnn
 from harness import mean_and_spread, print_table, unpacked
-from morphsnn.cli.output import DETECTOR_COLUMNS
+from morphsnn.ood.comparison import SHARES
 
 REPORTED_DIGITS = "789"
 # The default was chosen on these runs' validation parts, which hold a fifth of their training data.
@@ -44,12 +44,10 @@ def show(title: str, runs: Sequence[dict]) -> None:
     rows = []
     for name, first in runs[0]["detectors"].items():
         found = [run["detectors"][name] for run in runs if name in run["detectors"]]
-        shares = [
-            mean_and_spread([100 * each[key] for each in found], 1) for key in DETECTOR_COLUMNS
-        ]
+        shares = [mean_and_spread([100 * each[key] for each in found], 1) for key in SHARES]
         rows.append([f"`{name}`", *shares, f"{first['values']:,}"])
     title += f": {runs[0]['known']} known {runs[0]['part']} inputs, {runs[0]['unknown']} unfamiliar"
-    print_table(title, ["Detector", *DETECTOR_COLUMNS.values(), "Values kept"], rows)
+    print_table(title, ["Detector", *SHARES.values(), "Values kept"], rows)
 
 
 def report(out: Path, nmnist: Path, ncars: Path, ablation: str, seeds: Sequence[int]) -> None:

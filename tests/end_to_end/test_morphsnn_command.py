@@ -66,7 +66,7 @@ def test_the_demo_learns_and_its_run_serves_the_other_commands(tmp_path):
 
     page = (tmp_path / "demo.html").read_text("utf-8")
     assert "simulated" in page
-    assert re.findall(r'(?:src|href)="(.{15})', page) == ["data:image/png;"] * 3
+    assert re.findall(r'(?:src|href)="(.{15})', page) == ["data:image/png;"] * 10
 
     evaluation = json.loads(run("evaluate", demo["run"], demo["data"], "--json").stdout)
     assert evaluation["confusion"] == demo["confusion"]

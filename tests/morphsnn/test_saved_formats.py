@@ -1,4 +1,4 @@
-"""Runs saved by earlier releases. Each was trained on simulated digits, and is never rewritten."""
+"""Runs saved by earlier releases. Each was trained on made-up data, and is never rewritten."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import morphsnn
-from morphsnn.run_folder import MODEL_FORMAT, RUN_JSON
+from morphsnn.run_folder import MODEL_FORMAT, RUN_JSON, RunFolder
 from snncore.errors import InputError
 from snncore.saved import SavedFormat
 
@@ -25,6 +25,8 @@ def test_a_saved_run_gives_the_answers_that_it_gave_when_it_was_made(run):
         assert prediction.label == answer["label"]
         # Rounding differs between processors, and may move a spike.
         assert prediction.probabilities == pytest.approx(answer["probabilities"], abs=0.01)
+        assert prediction.unfamiliarity == pytest.approx(answer.get("unfamiliarity"), rel=0.1)
+    assert RunFolder(run).trained_digests(classifier.trained_with)
     assert (
         morphsnn.Report.from_dict(RUN_JSON.read(run / "report.json", dict)).validation.accuracy == 1
     )

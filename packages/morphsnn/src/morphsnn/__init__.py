@@ -10,12 +10,16 @@ if TYPE_CHECKING:
     from morphsnn.demo.workflow import run_demo
     from morphsnn.evaluation import evaluate
     from morphsnn.framing import Framing, ImageFraming
+    from morphsnn.insight.robustness import Robustness, robustness
+    from morphsnn.insight.sweep import sweep
+    from morphsnn.insight.sweep_results import Sweep
     from morphsnn.model import ModelConfig, MorphSNN, StageConfig, create_model
     from morphsnn.onnx_export import export_onnx
     from morphsnn.ood import Detector
     from morphsnn.ood.comparison import calibrate, compare_detectors
     from morphsnn.predictions import Prediction, WindowPrediction
     from morphsnn.published import import_published
+    from morphsnn.report.workflow import WrittenReport, write_report
     from morphsnn.scores import Evaluation
     from morphsnn.settings import Settings, read_settings
     from morphsnn.training.report import Report
@@ -31,9 +35,12 @@ __all__ = [
     "MorphSNN",
     "Prediction",
     "Report",
+    "Robustness",
     "Settings",
     "StageConfig",
+    "Sweep",
     "WindowPrediction",
+    "WrittenReport",
     "calibrate",
     "compare_detectors",
     "create_model",
@@ -43,8 +50,11 @@ __all__ = [
     "import_published",
     "load",
     "read_settings",
+    "robustness",
     "run_demo",
+    "sweep",
     "train",
+    "write_report",
 ]
 
 _MODULES = {
@@ -53,12 +63,16 @@ _MODULES = {
     "demo.workflow": ("run_demo",),
     "evaluation": ("evaluate",),
     "framing": ("Framing", "ImageFraming"),
+    "insight.robustness": ("Robustness", "robustness"),
+    "insight.sweep": ("sweep",),
+    "insight.sweep_results": ("Sweep",),
     "model": ("ModelConfig", "MorphSNN", "StageConfig", "create_model"),
     "onnx_export": ("export_onnx",),
     "ood": ("Detector",),
     "ood.comparison": ("calibrate", "compare_detectors"),
     "predictions": ("Prediction", "WindowPrediction"),
     "published": ("import_published",),
+    "report.workflow": ("WrittenReport", "write_report"),
     "scores": ("Evaluation",),
     "settings": ("Settings", "read_settings"),
     "training.report": ("Report",),

@@ -123,10 +123,10 @@ class RunFolder:
 
 
 def _change(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
+    # A setting that is newer than the run had its default.
+    before = Settings().model_dump() | earlier["settings"]
     for key, value in now["settings"].items():
-        # A setting that is newer than the run had its default.
-        was = earlier["settings"].get(key, Settings.model_fields[key].default)
-        if was != value:
+        if (was := before.get(key)) != value:
             was, value = ("automatic" if each is None else each for each in (was, value))
             return f"whose {key} is {was}, not {value}"
     if earlier.get("start") != now.get("start"):

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import morphsnn
 from morphsnn.cli import output
 from morphsnn.cli.flags import with_setting_flags
-from morphsnn.cli.options import Data, Device, FalseAlarmRate, Manifest, Out, Run
+from morphsnn.cli.options import Data, Device, FalseAlarmRate, Manifest, Out, PublicSet, Run
 from snncore.app.command import Json, Overwrite, new_app, print_error
 from snncore.errors import InputError
 
@@ -48,13 +48,19 @@ def train(
 
 @app.command()
 def evaluate(
-    run: Run, data: Data, manifest: Manifest = None, device: Device = "auto", as_json: Json = False
+    run: Run,
+    data: Data,
+    manifest: Manifest = None,
+    dataset: PublicSet = None,
+    device: Device = "auto",
+    as_json: Json = False,
 ) -> None:
     """Print accuracy, scores per class and the confusion matrix.
 
     If DATA has a test part, only that is used.
     """
-    output.print_evaluation(morphsnn.evaluate(run, data, manifest=manifest, device=device), as_json)
+    found = morphsnn.evaluate(run, data, manifest=manifest, dataset=dataset, device=device)
+    output.print_evaluation(found, as_json)
 
 
 @app.command()

@@ -8,8 +8,8 @@ import typer
 from typer import Option
 
 from morphsnn.cli.flags import with_setting_flags
-from morphsnn.cli.options import Data, Device, Manifest, Run
-from morphsnn.settings import Dataset, read_settings
+from morphsnn.cli.options import Data, Device, Manifest, PublicSet, Run
+from morphsnn.settings import read_settings
 from snncore.app.command import Json, Overwrite, print_lines, print_table
 from snncore.errors import InputError
 
@@ -37,7 +37,7 @@ def report(
     ] = None,
     seed: Annotated[int, Option(help="Fixes the samples, the noise and the embedding.")] = 0,
     manifest: Manifest = None,
-    dataset: Annotated[Dataset | None, Option(help="The public data set that DATA holds.")] = None,
+    dataset: PublicSet = None,
     device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,

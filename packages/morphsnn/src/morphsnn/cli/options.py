@@ -5,12 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from morphsnn.settings import Dataset
+
 Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or its model file.")]
 Data = Annotated[Path, Argument(metavar="DATA", help="A folder with a subfolder for each class.")]
 Out = Annotated[Path, Option(metavar="RUN", help="The folder to save the classifier in.")]
 Manifest = Annotated[
     Path | None, Option(help="A CSV file of subjects, labels or parts, for DATA/manifest.csv.")
 ]
+PublicSet = Annotated[Dataset | None, Option(help="The public data set that DATA holds.")]
 Device = Annotated[str, Option(help="cpu, cuda or cuda:N; auto is CUDA if there is one.")]
 FalseAlarmRate = Annotated[
     float | None,

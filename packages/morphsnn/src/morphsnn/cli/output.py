@@ -19,14 +19,6 @@ if TYPE_CHECKING:
     from morphsnn.ood.comparison import Comparison
 
 MAX_MATRIX_CLASSES = 30
-DETECTOR_COLUMNS = {
-    "auroc": "AUROC",
-    "aupr_out": "AUPR-Out",
-    "false_alarms_at_95": "FPR95 in",
-    "misses_at_95": "FPR95 out",
-    "caught": "Caught",
-    "false_alarms": "False alarms",
-}
 
 
 def print_report(report: "Report", run: Path, as_json: bool) -> None:
@@ -81,12 +73,8 @@ def print_comparison(comparison: "Comparison", as_json: bool) -> None:
     if as_json:
         return typer.echo(json.dumps(found))
     print_lines(f"{found['known']:,} known {found['part']} inputs, {found['unknown']:,} unfamiliar")
-    rows = [
-        [name, *(_percent(figures[key]) for key in DETECTOR_COLUMNS), f"{figures['values']:,}"]
-        for name, figures in found["detectors"].items()
-    ]
     print_lines("")
-    print_table([["Detector", *DETECTOR_COLUMNS.values(), "Values kept"], *rows])
+    print_table(comparison.table())
     return print_lines(
         "",
         "FPR95 in: known inputs rejected, when 95% of the unfamiliar are (the paper's definition)",

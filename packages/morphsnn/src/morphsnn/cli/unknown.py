@@ -7,7 +7,7 @@ from typer import Option
 
 import morphsnn
 from morphsnn.cli import output
-from morphsnn.cli.options import Data, Device, Manifest, Out, Run
+from morphsnn.cli.options import Data, Device, Manifest, Out, PublicSet, Run
 from morphsnn.settings import DetectorName, Settings
 from snncore.app.command import Json, Overwrite
 
@@ -19,11 +19,14 @@ def ood(
     data: Data,
     unknown: Annotated[Path, Option(metavar="DIR", help="Inputs of no class that RUN knows.")],
     manifest: Manifest = None,
+    dataset: PublicSet = None,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Compare the detectors of unfamiliar inputs. DATA is what RUN was trained on."""
-    found = morphsnn.compare_detectors(run, data, unknown, manifest=manifest, device=device)
+    found = morphsnn.compare_detectors(
+        run, data, unknown, manifest=manifest, dataset=dataset, device=device
+    )
     output.print_comparison(found, as_json)
 
 
@@ -36,6 +39,7 @@ def calibrate(
         float, Option(help="Share of known inputs to call unknown.")
     ] = DEFAULTS.false_alarm_rate,
     manifest: Manifest = None,
+    dataset: PublicSet = None,
     device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -49,6 +53,7 @@ def calibrate(
         detector=detector,
         false_alarm_rate=false_alarm_rate,
         manifest=manifest,
+        dataset=dataset,
         device=device,
     )
     classifier.say_rate()

@@ -12,6 +12,7 @@ from morphsnn.data.layout import find_samples
 from morphsnn.framing import Framing, ImageFraming
 from morphsnn.insight.sweep_results import SWEEP_FILE, SWEEP_JSON, Sweep, Trial, read_sweep
 from morphsnn.model import ModelConfig
+from morphsnn.recipes import likely_dataset
 from morphsnn.run_folder import ELSEWHERE, RunFolder
 from morphsnn.settings import Settings, read_settings
 from morphsnn.training.plan import plan_model
@@ -87,7 +88,8 @@ def sweep(
 
 def _unchanged_model(data: Path, manifest: Path | None, settings: Settings) -> ModelConfig:
     """Its graphs depend on the kind of data, but not on the size of a frame."""
-    images = find_samples(data, manifest, settings.dataset)[0].is_image
+    likely = likely_dataset(settings.model_dump())
+    images = find_samples(data, manifest, settings.dataset, likely=likely)[0].is_image
     return plan_model(ImageFraming(4096) if images else Framing(4096, 4096), 2, settings)
 
 
@@ -113,7 +115,7 @@ def _changes(vary: Vary | None, config: ModelConfig, settings: Settings) -> list
 
 
 def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    return read_settings(None, {**settings.model_dump(), **changes})
+    return read_settings(None, {**settings.model_dump(exclude_unset=True), **changes})
 
 
 def _earlier_trials(folder: Path, settings: Settings) -> dict[tuple[Any, ...], Trial]:

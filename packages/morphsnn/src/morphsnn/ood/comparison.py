@@ -25,6 +25,15 @@ from morphsnn.settings import Settings
 from snncore.app.progress import some_of
 from snncore.errors import InputError
 
+SHARES = {
+    "auroc": "AUROC",
+    "aupr_out": "AUPR-Out",
+    "false_alarms_at_95": "FPR95 in",
+    "misses_at_95": "FPR95 out",
+    "caught": "Caught",
+    "false_alarms": "False alarms",
+}
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -63,6 +72,14 @@ class Comparison:
             "detectors": {name: trial.to_dict() for name, trial in self.trials.items()},
         }
 
+    def table(self) -> list[list[str]]:
+        """The headings, and a row of text for each detector."""
+        rows = [
+            [name, *(f"{figures[key]:.1%}" for key in SHARES), f"{figures['values']:,}"]
+            for name, figures in self.to_dict()["detectors"].items()
+        ]
+        return [["Detector", *SHARES.values(), "Values kept"], *rows]
+
 
 def calibrate(
     run: AnyPath | Classifier,
@@ -71,12 +88,13 @@ def calibrate(
     detector: str = Detector.name,
     false_alarm_rate: float = Detector.false_alarm_rate,
     manifest: AnyPath | None = None,
+    dataset: str | None = None,
     device: str = "auto",
 ) -> Classifier:
     """The classifier with a new detector, from the training and validation parts of `data`."""
     untaught = Detector(detector, false_alarm_rate)
     classifier = run if isinstance(run, Classifier) else load(run, device)
-    familiar = _familiar(classifier, _split(classifier, run, data, manifest))
+    familiar = _familiar(classifier, _split(classifier, run, data, manifest, dataset))
     parts = classifier.model, classifier.classes, classifier.framing, classifier.trained_with
     return Classifier(*parts, familiar.taught(untaught))
 
@@ -87,6 +105,7 @@ def compare_detectors(
     unknown: AnyPath,
     *,
     manifest: AnyPath | None = None,
+    dataset: str | None = None,
     device: str = "auto",
 ) -> Comparison:
     """Fit every detector on `data`, and try it on the unfamiliar inputs in the folder `unknown`.
@@ -95,7 +114,7 @@ def compare_detectors(
     """
     classifier = run if isinstance(run, Classifier) else load(run, device)
     strangers = _evidence(classifier, find_inputs(Path(unknown)), "Reading unfamiliar inputs")
-    samples = _split(classifier, run, data, manifest)
+    samples = _split(classifier, run, data, manifest, dataset)
     familiar = _familiar(classifier, samples)
     tested = [sample for sample in samples if sample.part == "test"]
     known = _evidence(classifier, tested, "Reading known inputs") if tested else familiar.validation
@@ -109,12 +128,16 @@ def compare_detectors(
 
 
 def _split(
-    classifier: Classifier, run: AnyPath | Classifier, data: AnyPath, manifest: AnyPath | None
+    classifier: Classifier,
+    run: AnyPath | Classifier,
+    data: AnyPath,
+    manifest: AnyPath | None,
+    dataset: str | None,
 ) -> list[Sample]:
     """Training's own split, if this is its data. No recording that it learnt from validates."""
     settings = Settings().model_dump() | (classifier.trained_with or {}).get("settings", {})
     table = Path(manifest) if manifest else None
-    samples = find_samples(Path(data), table, likely=likely_dataset(settings))
+    samples = find_samples(Path(data), table, dataset, likely=likely_dataset(settings))
     samples = with_gesture_names(samples, classes := classifier.classes)
     present = class_indices([each for each in samples if each.part in (None, "train")], classes)
     if missing := [classes[index] for index in sorted(set(range(len(classes))) - set(present))]:

@@ -70,7 +70,9 @@ def gather(
     strangers = _activity(first, unfamiliar).signatures if unfamiliar else None
     detectors = None
     if unknown:
-        detectors = compare_detectors(runs[0], data, unknown, manifest=manifest, device=device)
+        detectors = compare_detectors(
+            runs[0], data, unknown, manifest=manifest, dataset=dataset, device=device
+        )
 
     activities = [_activity(each.classifier, drawn) for each in subjects]
     affordable = ROBUSTNESS_MACS // max(activity.dense_macs for activity in activities)

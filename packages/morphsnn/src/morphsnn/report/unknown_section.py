@@ -14,22 +14,11 @@ from morphsnn.report.findings import RunFindings
 from snncore.app.page import Section, Table
 
 BINS = 50
-SHARES = {
-    "auroc": "AUROC",
-    "aupr_out": "AUPR-Out",
-    "false_alarms_at_95": "FPR95 in",
-    "misses_at_95": "FPR95 out",
-    "caught": "Caught",
-    "false_alarms": "False alarms",
-}
 
 
 def unknown_section(run: RunFindings, comparison: Comparison) -> Section:
     found, name = comparison.to_dict(), (run.classifier.detector or Detector()).name
-    rows = [
-        [each, *(f"{figures[key]:.1%}" for key in SHARES), f"{figures['values']:,}"]
-        for each, figures in found["detectors"].items()
-    ]
+    headings, *rows = comparison.table()
     role = "this run's detector" if run.classifier.detector else "the default detector"
     return Section(
         "Unfamiliar inputs",
@@ -40,7 +29,7 @@ def unknown_section(run: RunFindings, comparison: Comparison) -> Section:
         "95% of the known ones are. Caught and False alarms are at the threshold that was set on "
         f"the validation part for {100 * found['false_alarm_rate']:.3g}% of false alarms.",
         _scores_figure(comparison.trials[name]),
-        [Table(f"Detectors for {run.title}", ["Detector", *SHARES.values(), "Values kept"], rows)],
+        [Table(f"Detectors for {run.title}", headings, rows)],
     )
 
 
