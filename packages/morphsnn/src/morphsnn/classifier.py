@@ -127,7 +127,9 @@ class Classifier:
         if not frames:
             return []
         evidence = self.evidence(torch.from_numpy(np.stack(frames)))
-        scores = self.detector.score(evidence).tolist() if self.detector else [None] * len(frames)
+        scores: list[Any] = [None] * len(frames)
+        if self.detector:
+            scores = self.detector.score(evidence).tolist()
         predictions = []
         for shares, score in zip(evidence.logits.softmax(1), scores, strict=True):
             best = self.classes[int(shares.argmax())]

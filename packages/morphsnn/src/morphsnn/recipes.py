@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-_PAPER = {
+_PAPER: dict[str, Any] = {
     "shift": 0.0,
     "zoom": 0.0,
     "rotation_deg": 0.0,

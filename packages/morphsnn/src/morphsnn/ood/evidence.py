@@ -43,5 +43,5 @@ class Evidence(NamedTuple):
         signature = None if signatures[0] is None else torch.cat(signatures)
         return cls(logits, features, rates, counts, signature)
 
-    def cpu(self) -> Self:
-        return self._make(None if each is None else each.cpu() for each in self)
+    def cpu(self) -> "Evidence":
+        return Evidence._make(None if each is None else each.cpu() for each in self)

@@ -81,7 +81,7 @@ class SGD(Optimizer):
             momentum=0.9,
             dampening=0.0,
             nesterov=False,
-            lr=rate,  # type: ignore[arg-type]
+            lr=rate,
             weight_decay=decay,
             maximize=False,
         )
