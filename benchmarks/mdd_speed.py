@@ -13,6 +13,7 @@ import torch
 from direct_descriptors import DirectDescriber, DirectHost
 from direct_mdd import DirectMDD
 from gen1c_mdd import Describer, Descriptors, FrontEnd, Monitor, corrupt, extract, simulate_drive
+from gen1c_mdd.cli.watch import ALARM_STATUS
 from gen1c_mdd.recordings import Frames, open_recording, write_recording
 from harness import DATA, against, duration, print_table, race
 
@@ -65,8 +66,8 @@ def pipeline_row(name: str, monitor: Monitor, scorer: DirectMDD, frames: Frames)
     monitor = replace(monitor, width=frames.shape[3], height=frames.shape[2])
     times = race(
         {
-            "ours": lambda: list(monitor.watch(frames)),
-            "live": lambda: list(monitor.watch(iter(frames))),
+            "ours": lambda: list(monitor.watch(frames, "mdd")),
+            "live": lambda: list(monitor.watch(iter(frames), "mdd")),
             "contiguous": direct_pipeline(monitor, scorer, frames, False),
             "channels last": direct_pipeline(monitor, scorer, frames, True),
         },
@@ -77,16 +78,46 @@ def pipeline_row(name: str, monitor: Monitor, scorer: DirectMDD, frames: Frames)
     return [name, *map(duration, (ours, live, min(peers))), *ratios, f"{1 / ours:.0f}"]
 
 
+def overhead_row(host_width: int, width: int, height: int) -> list[str]:
+    """Processor time for each frame, the least of five turns."""
+    drives = [simulate_drive(seed, 64, width=width, height=height) for seed in range(4)]
+    monitor = Monitor.fit(drives[:3], host_width=host_width)
+    clean = drives[3].take(range(64))
+    faulty = corrupt(corrupt(clean, "spatial_dropout", 5), "polarity_flip", 5)
+
+    def seconds(frames: Frames, detector: str) -> float:
+        start = time.process_time()
+        list(monitor.watch(frames, detector))
+        return (time.process_time() - start) / len(frames)
+
+    cases = [(clean, each) for each in ("mdd", "monitor", "input")]
+    cases += [(faulty, each) for each in ("mdd", "monitor")]
+    turns = [[seconds(*case) for case in cases] for _ in range(5)]
+    mdd, ours, alone, faulty_mdd, faulty_ours = map(min, zip(*turns, strict=True))
+    ratios = (f"{ratio:.2f}×" for ratio in (ours / mdd, faulty_ours / faulty_mdd))
+    return [f"{width}×{height}, width {host_width}", *map(duration, (mdd, ours, alone)), *ratios]
+
+
 def watch_row(monitor: Path, frames: int) -> list[str]:
     folder = monitor.with_name(f"drive_{frames}")
     write_recording(folder, simulate_drive(7, frames))
     start = time.perf_counter()
     command = [sys.executable, "-c", WATCH, str(monitor), str(folder)]
-    peak_kb = int(subprocess.check_output(command, text=True).split()[-1])
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode not in (0, ALARM_STATUS):
+        done.check_returncode()
+    peak_kb = int(done.stdout.split()[-1])
     return [f"{frames:,}", duration(time.perf_counter() - start), f"{peak_kb / 1024:,.0f} MB"]
 
 
 def main() -> None:
+    print_table(
+        "The default monitor beside MDD alone, on simulated drives; the target is 1.2×",
+        ["Sensor and host", "MDD", "Monitor", "Input alone", "Ratio", "Ratio, in an alarm"],
+        (overhead_row(*each) for each in ((16, 152, 120), (16, 304, 240), (64, 304, 240))),
+    )
+    if "--overhead" in sys.argv:
+        return None
     street = DATA / "golden" / "gen1_street_frames.npz"
     if not street.is_file():
         return print(f"\nSkipping MDD's speed: {street} is missing; set SNN_DATA")

@@ -32,15 +32,15 @@ class Branch(NamedTuple):
 
 GAUGE_BRANCHES = {
     "timing": Branch(4, 30),
-    "seam": Branch(0.5, 60, hold=60),  # Flips come and go.
-    "gain": Branch(0.75, 8, margin=1.5),
+    "seam": Branch(0.5, 80, hold=60),  # Flips come and go.
+    "gain": Branch(0.3, 5, margin=1.5),
     "hot": Branch(25, 200),
     "saturated": Branch(1, 4),
     "dead": Branch(12, 6),
     "silence": Branch(100, 1000, power=0.5, margin=2),
     "line": Branch(20, 150),
     "background": Branch(0.03, 0.4, power=0.5),
-    "blur": Branch(0.1, 1),
+    "blur": Branch(0.1, 2, power=5),  # It is bounded, so its tail is light.
 }
 MDD_BRANCHES = dict.fromkeys(("residual", "deep", "spatial"), Branch(2, 20, power=0, margin=2.5))
 BRANCHES = GAUGE_BRANCHES | MDD_BRANCHES

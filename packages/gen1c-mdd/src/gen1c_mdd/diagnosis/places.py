@@ -3,15 +3,16 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gen1c_mdd.diagnosis.evidence import Evidence
 from gen1c_mdd.diagnosis.findings import FRAME_S, Finding, Mask
 from gen1c_mdd.gauges import Maps, dead
-from gen1c_mdd.gauges.tally import SATURATED_CELLS
+from gen1c_mdd.gauges.hot import MOST_HEAT
+from gen1c_mdd.gauges.tally import SATURATED_CELLS, SATURATED_EVENTS
 from snncore.jit import kernel
 
 FLOOD_SIDE = 3
-HOT_FROM = 80  # active cells in a row of frames
 
 
 @kernel
@@ -46,7 +47,9 @@ def loud_pixels(evidence: Evidence, amplified: bool) -> list[Finding]:
     maps, found = evidence.maps, []
     full = maps.cells >= SATURATED_CELLS
     flood = within_squares(full if amplified else maps.saturated > 0, FLOOD_SIDE)
-    hot = (full | (maps.heat >= HOT_FROM)) & ~flood
+    # A sharp edge can fill a pixel's cells too, but neither past the cap nor for long.
+    hot, lone = (maps.heat >= MOST_HEAT) & ~flood, np.flatnonzero(full & ~flood)
+    hot.reshape(-1)[lone[_events(evidence, lone) > SATURATED_EVENTS]] = True
     if area := int(np.count_nonzero(flood)):
         size = {"area_px": area * evidence.pitch**2, "events_per_s": _rate(evidence, flood)}
         found.append(Finding("event_flood", branch, size, flood, evidence.pitch))
@@ -91,9 +94,14 @@ def dead_lines(evidence: Evidence) -> list[Finding]:
     return [found] if any(size.values()) else []
 
 
+def _events(evidence: Evidence, places: NDArray[np.intp]) -> NDArray[np.int64]:
+    events: NDArray[np.int64]
+    events = evidence.frame.reshape(len(evidence.frame), -1)[:, places].sum(0, np.int64)
+    return events
+
+
 def _rate(evidence: Evidence, pixels: Mask) -> float:
     """The median events a second, over a sample of these pixels."""
     places = np.flatnonzero(pixels)
-    counts = evidence.frame.reshape(len(evidence.frame), -1)[:, places[:: 1 + len(places) // 64]]
-    events = np.sort(counts.sum(0))
+    events = np.sort(_events(evidence, places[:: 1 + len(places) // 64]))
     return round(int(events[len(events) // 2]) / FRAME_S)

@@ -9,12 +9,14 @@ from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.diagnosis.evidence import Evidence
 from gen1c_mdd.diagnosis.findings import FRAME_S, Finding, Mask
 from gen1c_mdd.diagnosis.places import silent_square
+from gen1c_mdd.gauges.background import TILES
 from gen1c_mdd.gauges.timing import STARVED_BELOW
 from gen1c_mdd.recordings.frames import BIN_US, BINS
 
 POOLED_FRAMES = 16
 LEAST_GAIN, MOST_MISFIT = 0.01, 0.1  # in nats for each active cell
 STEADY_WITHIN = 1.5
+QUIET_TILE_DEVIATIONS = 1.5  # by which the fourth lowest of 64 lies below their mean
 FLOOR_GONE_BELOW = 0.25  # of what it was
 LEAST_OWED = 8  # events, in the longest silence that clean data allows
 
@@ -22,9 +24,8 @@ LEAST_OWED = 8  # events, in the longest silence that clean data allows
 def order_faults(evidence: Evidence) -> list[Finding]:
     """Lags and flips. A lag empties the same bins, at one end of the frame, in every frame."""
     if not evidence.raised("timing"):
-        return _broken_seams(
-            evidence, evidence.readings["timing"] < evidence.panel.allowance("timing")
-        )
+        lagged = evidence.readings["timing"] > evidence.panel.allowance("timing")
+        return _broken_seams(evidence, ~(lagged | np.roll(lagged, 1)))
     channels = evidence.recent("timing", 2 * POOLED_FRAMES)["channels"].reshape(-1, 2, BINS)
     each = _lags(channels)
     same = (each == each[-1]).all(1)
@@ -101,5 +102,7 @@ def noise(evidence: Evidence) -> list[Finding]:
         or (bins.max(1) > STEADY_WITHIN * bins.mean(1)).any()
     ):
         return []
-    size = {"events_per_pixel_s": float(rates.mean()) / FRAME_S}
+    rate, tile_pixels = float(rates.mean()), evidence.maps.cells.size / TILES**2
+    rate += QUIET_TILE_DEVIATIONS * math.sqrt(math.expm1(rate) / tile_pixels)
+    size = {"events_per_pixel_s": rate / FRAME_S}
     return [Finding("background_noise", "background", size)]

@@ -18,4 +18,5 @@ def blur(bits: Bytes, width: int) -> float:
             later, earlier = np.uint8(upper[i] >> 1 & lower[i]), np.uint8(lower[i] >> 1 & upper[i])
             together = np.int32(together + ones(np.uint8(upper[i] & lower[i])))
             apart = np.int32(apart + np.uint8(ones(later) + ones(earlier)))
-    return float(apart * 5 / 8 / (together + SOFTENING_PAIRS))  # Five bins make eight such pairs.
+    ratio = apart * 5 / 8 / (together + SOFTENING_PAIRS)  # Five bins make eight such pairs.
+    return float(min(ratio, 1))  # No jitter goes past 1; fast vertical motion does.

@@ -39,7 +39,7 @@ class Reader:
             parts["mdd"] = np.hstack([piece.phi, piece.phi_spatial])
             for name, part in parts.items():
                 if name not in files:
-                    files[name] = stack.enter_context(tempfile.TemporaryFile())
+                    files[name] = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
                 files[name].write(part.tobytes())
         lengths, split = [len(each) for each in recordings], piece.phi.shape[1]
         mapped = {name: _mapped(files[name], lengths, parts[name].shape[1:]) for name in parts}
