@@ -74,6 +74,9 @@ def test_a_fault_is_found_named_and_timed_and_its_alarm_ends(monitor, clean, fam
     assert abs(episode.last_evidence - changed[-1]) <= late
     assert episode.recovered - episode.last_evidence in (20, 60)
     assert episode.diagnosis.layer in (1, 2, 3, 4)
+    if family in ("hot_pixel", "spatial_dropout"):  # The map is not that of the fading fault.
+        truth = draw_corruption(family, 5, clean.shape).pixels(0)
+        assert episode.findings[0].pixels[truth].mean() > 0.95
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -139,9 +142,7 @@ def test_both_of_a_pair_are_named(monitor, clean, pair):
 
 def test_a_fault_with_no_known_signature_is_unrecognised(monitor, clean):
     frames = clean[:40].copy()
-    frames[:, 10:] = 0
-    frames[:, 10, ::2] = 1  # Every other row fires once, at the start of each frame.
-    frames[:, 15, 1::2] = 1
+    frames[:, 4] = 0  # One channel is empty, as under a lag, but not at an end of the frame.
     *_, verdict = monitor.watch(frames)
     assert verdict.diagnosis.kinds == ("unrecognised",)
 

@@ -14,6 +14,7 @@ from gen1c_mdd.efficient.sampling import grids_of, sample
 from gen1c_mdd.gauges import Gauges, dead, named, read_gauges
 from gen1c_mdd.gauges.membranes import Readout
 from gen1c_mdd.gauges.tally import Tally
+from snncore import InputError
 
 sides, seeds = st.integers(1, 40), st.integers(0, 2**16)
 
@@ -33,8 +34,8 @@ def test_a_tally_is_what_numpy_counts(height, width, seed, rate):
     frame = poisson(rate, 1, height, width, seed)[0]
     frame[3, 0, 0], frame[12, -1, -1] = 250, 40
     tally = Tally.blank(height, width)
-    tally.count(255 - frame)  # Nothing of an earlier frame may stay.
-    tally.count(frame)
+    tally.fill(255 - frame)  # Nothing of an earlier frame may stay.
+    tally.fill(frame)
     saturated = ((frame > 0).sum(0) >= 18) | (frame.sum(0) > 200)
     rest = frame * ~saturated
     halves = (rest > 0).reshape(2, 2, 5, height, width).sum(2)
@@ -72,6 +73,8 @@ def test_chunks_do_not_matter(drive):
     gauges = Gauges(*drive.shape[2:])
     parts = [gauges.read(part) for part in np.split(drive, [1, 2, 9])]
     assert_array_equal(np.concatenate(parts), read_gauges(drive))
+    with pytest.raises(InputError, match="made for 72 rows and 96 columns"):
+        gauges.read(drive.swapaxes(2, 3))
 
 
 def test_an_empty_bin_is_owed_the_mean_of_its_polarity():
@@ -128,6 +131,10 @@ def test_the_readout_sees_the_events_that_reach_its_neurons(drive, time):
     step = 2 * layer.stride
     truth, seen = reached[..., ::step, ::step] > 0, (frames[:, :10] | frames[:, 10:]) > 0
     assert (truth & seen).sum() / (truth | seen).sum() > 0.9
+    only_on = np.concatenate([0 * drive[:, :10], drive[:, 10:]], axis=1)
+    for events, right in ((only_on, 1), (np.roll(only_on, 10, axis=1), 0)):
+        read = readout.frames(sample(host, events, [layer])).reshape(24, 2, -1)
+        assert np.count_nonzero(read[:, right]) > 0.8 * np.count_nonzero(read)
     shifted = readout.frames(sample(host, corrupt(drive, "temporal_jitter", 5), [layer]))
     assert shifted.any(axis=(0, 2, 3)).sum() < 20
 

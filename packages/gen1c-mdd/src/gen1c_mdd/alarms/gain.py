@@ -11,7 +11,7 @@ from gen1c_mdd.detectors.clean import Doubles, evenly_spaced
 from gen1c_mdd.gauges.tally import LEVELS
 
 # Nearer to 1, small counts round back to themselves.
-FACTORS = np.round(np.r_[np.arange(0.1, 0.81, 0.05), np.arange(1.2, 3.01, 0.05)], 2)
+FACTORS: Doubles = np.concatenate([np.arange(2, 17), np.arange(24, 61)]) / 20
 POOLED_FRAMES, MOST_POOLS, MOST_SHAPES = 16, 4096, 24
 LEAST_SHARE = 2e-4  # of any count, so that one stray cell decides nothing
 SOFTENING_CELLS = 100

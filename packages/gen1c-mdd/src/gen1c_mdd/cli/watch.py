@@ -84,7 +84,7 @@ def _print_alarms(verdicts: Iterable["Verdict"], log: "Log") -> None:
                 print_lines(f"{verdict.time_s:8.2f} s  {_described(change, verdict, log)}")
             if console.is_terminal and verdict.frame % STATUS_FRAMES == 0:
                 state = f"ALARM  {verdict.diagnosis}" if verdict.alarm else "ok"
-                status = f"{verdict.time_s:8.2f} s  score {verdict.score:6.2f}  {state}"
+                status = f"{verdict.time_s:8.2f} s  score {verdict.score:7.3g}  {state}"
                 live.update(Text(status[: console.width - 1]), refresh=True)
     if episode := log.standing:
         print_lines(f"The alarm still stands: {'; '.join(map(str, episode.findings))}")

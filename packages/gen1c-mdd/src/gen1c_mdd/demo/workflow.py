@@ -13,7 +13,7 @@ from gen1c_mdd.corruptions import FAMILIES, corrupted
 from gen1c_mdd.demo import plots
 from gen1c_mdd.detectors.windows import window_means
 from gen1c_mdd.drives import write_drives
-from gen1c_mdd.monitor import Log, Monitor, Verdict
+from gen1c_mdd.monitor import Episode, Log, Monitor, Verdict
 from gen1c_mdd.monitor.saving import FORMAT
 from gen1c_mdd.plot_style import FAMILY_NAMES
 from gen1c_mdd.recordings import Recording, open_recording
@@ -138,7 +138,7 @@ def _auroc(verdicts: Verdicts, score: Callable[[Verdict], float]) -> dict[str, f
 
 
 def _longest_alarm(drives: list[list[Verdict]]) -> str:
-    episodes = []
+    episodes: list[Episode] = []
     for drive in drives:
         log = Log()
         for verdict in drive:

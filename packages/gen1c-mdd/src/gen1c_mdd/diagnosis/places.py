@@ -95,9 +95,7 @@ def dead_lines(evidence: Evidence) -> list[Finding]:
 
 
 def _events(evidence: Evidence, places: NDArray[np.intp]) -> NDArray[np.int64]:
-    events: NDArray[np.int64]
-    events = evidence.frame.reshape(len(evidence.frame), -1)[:, places].sum(0, np.int64)
-    return events
+    return np.asarray(evidence.frame.reshape(len(evidence.frame), -1)[:, places].sum(0, np.int64))
 
 
 def _rate(evidence: Evidence, pixels: Mask) -> float:

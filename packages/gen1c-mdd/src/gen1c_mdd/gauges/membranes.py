@@ -16,6 +16,7 @@ from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.recordings import BINS, Frames
 
 PROBE_FRAMES = 16
+DIRECTIONS = 64  # for each polarity
 STILL_BELOW = 0.1  # of a typical step
 _ROUNDING = 1e-4
 
@@ -29,7 +30,8 @@ class Readout:
         rest: `[C, rows, columns, 10]`: its samples in a frame with no events.
         decay: The share of a step that is left one bin later; 0 with independent bins.
         unit: The length, over the channels, of the step that counts as one event.
-        polarity: `[C]`: a step is ON if its product with this is positive.
+        polarity: `[2K, C]`: the commonest directions of a step under OFF events, then under ON
+            events. A step has the polarity of the nearest. No plane divides the two sets.
     """
 
     layer: SampledLayer
@@ -65,9 +67,8 @@ class Readout:
         off, on = (each[np.linalg.norm(each, axis=-1) > _ROUNDING] for each in steps)
         if not len(off) or not len(on):
             return None
-        lengths = np.linalg.norm(both := np.vstack([off, on]), axis=1)
-        signs = np.repeat([-1.0, 1.0], [len(off), len(on)])
-        polarity = np.linalg.lstsq(both / lengths[:, None], signs)[0]
+        lengths = np.linalg.norm(np.vstack([off, on]), axis=1)
+        polarity = np.vstack([_commonest_directions(off), _commonest_directions(on)])
         return cls(layer, rest, float(decay), float(np.median(lengths)), polarity)
 
     @property
@@ -79,14 +80,21 @@ class Readout:
         """`[n, 20, rows, columns]`, from Efficient MDD's samples `[n, values]`."""
         membranes = samples[:, : self.layer.values].reshape(-1, *self.layer.shape)
         steps = _steps(membranes - self.rest, self.decay)[:, :, : self.size[0], : self.size[1]]
-        lengths = np.sqrt(np.einsum("ncyxt,ncyxt->ntyx", steps, steps)) / self.unit
-        counts = np.rint(lengths).clip(1, 255) * (lengths > STILL_BELOW)
-        on = np.einsum("ncyxt,c->ntyx", steps, self.polarity) > 0
-        return np.ascontiguousarray(np.hstack([counts * ~on, counts * on]), np.uint8)
+        frames = np.zeros((len(steps), 2 * BINS, *self.size), np.uint8)
+        for frame, own in zip(frames, steps, strict=True):
+            lengths = np.sqrt(np.einsum("cyxt,cyxt->yxt", own, own)) / self.unit
+            y, x, step = moved = np.nonzero(lengths > STILL_BELOW)
+            nearness, half = (
+                np.einsum("kc,cn->kn", self.polarity, own[:, *moved]),
+                len(self.polarity) // 2,
+            )
+            on = nearness[half:].max(0) > nearness[:half].max(0, initial=0)
+            frame[step + BINS * on, y, x] = np.rint(lengths[moved]).clip(1, 255)
+        return frames
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         steps = np.array([self.decay, self.unit])
-        return {"rest": self.rest, "steps": steps, "polarity": self.polarity}
+        return {"rest": self.rest, "steps": steps, "polarity": self.polarity.ravel()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], layer: SampledLayer) -> "Readout":
@@ -94,8 +102,18 @@ class Readout:
         decay, unit = stored.floats("steps", 2).tolist()
         if unit < _ROUNDING or layer.steps != BINS:
             refuse("steps", "does not fit the sampled layer")
-        polarity = stored.floats("polarity", len(layer.channels))
+        polarity = stored.floats("polarity", None)
+        if not len(polarity) or len(polarity) % len(layer.channels):
+            refuse("polarity", "does not fit the sampled layer")
+        polarity = polarity.reshape(-1, len(layer.channels))
         return cls(layer, stored.floats("rest", *layer.shape), decay, unit, polarity)
+
+
+def _commonest_directions(steps: Doubles) -> Doubles:
+    """`[K, C]`. A neuron sees few events in a bin, so the same directions come again and again."""
+    directions = steps / np.linalg.norm(steps, axis=1, keepdims=True)
+    _, first, counts = np.unique(directions.round(2), True, return_counts=True, axis=0)
+    return directions[np.resize(first[np.argsort(-counts, kind="stable")], DIRECTIONS)]
 
 
 def _steps(departures: Doubles, decay: float) -> Doubles:

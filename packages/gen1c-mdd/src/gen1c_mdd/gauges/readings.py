@@ -1,5 +1,6 @@
 """All the gauges together: the readings of one recording's frames, in order."""
 
+import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.gauges import background, blur, dead, hot, seam, timing
 from gen1c_mdd.gauges.tally import LEVELS, Bytes, Tally
 from gen1c_mdd.recordings import CHANNELS, Frames, Source, open_recording
+from gen1c_mdd.recordings.frames import as_array, as_counts
+from snncore.errors import InputError
 
 SCALARS = ("timing", "seam", "hot", "saturated", "dead", "silence", "line", "background", "blur")
 READING = np.dtype(
@@ -63,18 +66,24 @@ class Gauges:
 
     def read(self, frames: Frames, *, keep_maps: bool = False) -> Floats:
         """The readings `[n, COLUMNS]` of the recording's next frames `[n, 20, H, W]`."""
+        frames, size = as_counts(as_array(frames)), self._tally.cells.shape
+        if frames.shape[2:] != size:
+            raise InputError(
+                f"the frames have the shape {list(frames.shape)}, and the gauges were made for "
+                f"{size[0]} rows and {size[1]} columns; make new ones for a new recording"
+            )
         readings = np.empty((len(frames), COLUMNS), np.float32)
-        for index, frame in enumerate(np.ascontiguousarray(frames, np.uint8)):
-            self._tally.count(frame)
+        for index, frame in enumerate(frames):
+            self._tally.fill(frame)
             row = readings[index]
             row[: len(SCALARS) + 1] = self._scalars()
             row[-CHANNELS - LEVELS : -LEVELS] = self._tally.channels
             row[-LEVELS:] = self._tally.levels
             if keep_maps:
                 if index == len(self._kept):
-                    self._kept.append(Maps(*map(np.empty_like, self._maps)))  # type: ignore[arg-type]
+                    self._kept.append(copy.deepcopy(self._maps))
                 for kept, current in zip(self._kept[index], self._maps, strict=True):
-                    kept[...] = current
+                    np.copyto(kept, current)  # type: ignore[arg-type]
         return readings
 
     def maps(self, index: int) -> Maps:
@@ -92,7 +101,7 @@ class Gauges:
             seam.broken_pattern(tally.signed, self._pyramid, self._within)
             + seam.broken_balance(tally.channels, self._balance),
             hot.heat_up(tally.cells, maps.heat),
-            np.count_nonzero(tally.saturated),
+            int(np.count_nonzero(tally.saturated)),
             *dead.missed_in_squares(maps.longest, floor, self._owed),
             dead.missed_in_lines(tally.cells, tally.saturated, maps.rows, maps.columns),
             background.quiet_rate(self._blocks),

@@ -45,7 +45,7 @@ class Tally(NamedTuple):
         signed, bits = np.zeros((2, height, width), np.int8), np.zeros((4, cells.size), np.uint8)
         return cls(cells, saturated, signed, channels, levels, bits)
 
-    def count(self, frame: Frames) -> None:
+    def fill(self, frame: Frames) -> None:
         """Overwrite this tally with that of a contiguous frame `[20, H, W]`."""
         _count(frame.reshape(CHANNELS, self.cells.size), *self)
 

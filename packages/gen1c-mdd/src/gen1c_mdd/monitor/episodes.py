@@ -15,6 +15,7 @@ Change = Literal["raised", "changed", "recovered"]
 KEPT_ALARMS = 100
 TIMELINE_POINTS = 2048
 SETTLING_FRAMES = 8  # The last diagnoses of an alarm may mix in frames from after its fault.
+NEAR_PEAK = 0.8
 LASTING_SHARE = 0.1  # of the frames of an alarm's longest finding
 
 
@@ -35,17 +36,21 @@ class Episode:
     last_evidence: int
     recovered: int | None = None
     diagnosis: Diagnosis | None = None
-    _latest: dict[str, Finding] = field(default_factory=dict, repr=False)
-    _recent: deque[Diagnosis] = field(
+    _kept: dict[str, Finding] = field(default_factory=dict, repr=False)
+    _peaks: dict[str, float] = field(default_factory=dict, repr=False)
+    _frames: Counter[str] = field(default_factory=Counter, repr=False)
+    _recent: deque[tuple[Diagnosis, dict[str, float]]] = field(
         default_factory=lambda: deque(maxlen=SETTLING_FRAMES), repr=False
     )
-    _frames: Counter[str] = field(default_factory=Counter, repr=False)
 
     @property
     def findings(self) -> list[Finding]:
-        """The latest of each kind that lasted. "Unrecognised" gives way to a name that did."""
+        """One of each kind that lasted. "Unrecognised" gives way to a name that did.
+
+        Each is the latest; or, since maps shrink as a fault ends, the latest near its peak.
+        """
         least = LASTING_SHARE * max(self._frames.values(), default=0)
-        lasting = [each for kind, each in self._latest.items() if self._frames[kind] >= least]
+        lasting = [each for kind, each in self._kept.items() if self._frames[kind] >= least]
         return [each for each in lasting if each.kind != UNRECOGNISED] or lasting
 
     def add(self, verdict: Verdict) -> bool:
@@ -53,18 +58,22 @@ class Episode:
         if (diagnosis := verdict.diagnosis) is None:
             self.last_evidence = verdict.frame
             return False
-        new = {*diagnosis.kinds} - {*self._latest, UNRECOGNISED}
-        self.last_evidence = diagnosis.last_evidence
-        if diagnosis.last_evidence == verdict.frame or new:
-            self._recent.append(diagnosis)
-            self.diagnosis = self._recent[0]
-            first, settled = (
-                {each.kind: each for each in source.findings}
-                for source in (diagnosis, self.diagnosis)
-            )
-            self._latest = first | self._latest | settled
+        new = {each.kind: each for each in diagnosis.findings if each.kind not in self._kept}
+        self._kept |= new
         self._frames.update(diagnosis.kinds)
-        return bool(new)
+        self.last_evidence = diagnosis.last_evidence
+        if diagnosis.last_evidence == verdict.frame:
+            self._recent.append((diagnosis, verdict.branches))
+            self._settle(*self._recent[0])
+        return bool(new.keys() - {UNRECOGNISED})
+
+    def _settle(self, diagnosis: Diagnosis, branches: dict[str, float]) -> None:
+        self.diagnosis = diagnosis
+        for each in diagnosis.findings:
+            value = branches[each.branch]
+            peak = self._peaks[each.branch] = max(self._peaks.get(each.branch, 0), value)
+            if each.pixels is None or value >= NEAR_PEAK * peak:
+                self._kept[each.kind] = each
 
 
 class Log:

@@ -9,7 +9,7 @@ from gen1c_mdd.recordings.frames import BIN_US
 from gen1c_mdd.recordings.kernels import count_into_bins
 from snncore.errors import InputError
 from snncore.events import Events
-from snncore.events.frames import MAX_EMPTY_WINDOWS
+from snncore.events.limits import MAX_EMPTY_WINDOWS
 
 _EDGES_US = BIN_US * np.arange(BINS + 1, dtype=np.int64)
 

@@ -3,11 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 from typing import Literal, cast, get_args
 
-import numpy as np
 from torch import nn
 
 from gen1c_mdd.alarms import Panel, Support
@@ -16,6 +14,7 @@ from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.detectors.windows import check_rule
 from gen1c_mdd.efficient.choice import NoLiveChannelError, choose_descriptor
+from gen1c_mdd.efficient.descriptor import Descriptor
 from gen1c_mdd.efficient.model import EfficientMDD
 from gen1c_mdd.gauges.membranes import Readout
 from gen1c_mdd.hosts.front_end import CALIBRATION_FRAMES, FrontEnd, Time
@@ -155,22 +154,13 @@ class Monitor:
             isinstance(frames, str | Events) or hasattr(frames, "ndim")
         ):
             return (verdict for chunk in frames for verdict in watcher.push(chunk))
-        return _to_the_end(watcher, self.open(cast(Source, frames)))
+        return watcher.to_the_end(self.open(cast(Source, frames)))
 
     def scores(self, frames: Source) -> dict[str, Doubles]:
         """Each detector's scores `[N]` for one recording, from one pass and with no alarms."""
         self._check_host()
-        scores: dict[str, list[Doubles]] = {name: [] for name in ("mdd", *self.panels)}
         reader = Reader(self.host, self._efficient if self.readout else None, self.readout)
-        for descriptors, rows in reader.pieces(self.open(frames)):
-            mdd = self.detector.branches(descriptors)
-            scores["mdd"].append(mdd.max(1))
-            for name, panel in self.panels.items():
-                readings = rows["membranes" if name == "membranes" else "input"]
-                scores[name].append(
-                    panel.branches(readings, None if name == "input" else mdd).max(1)
-                )
-        return {name: np.concatenate(parts) for name, parts in scores.items()}
+        return reader.scores(self.open(frames), self.detector, self.panels)
 
     def watcher(self, detector: Detector | None = None) -> Watcher:
         """The start of a live stream, to `push` frames or events into.
@@ -227,16 +217,10 @@ def _prepare(host: Host, is_new: bool, fitting: Sequence[Recording]) -> Reader:
     frames = evenly_spaced_frames(fitting, CALIBRATION_FRAMES)
     if is_new and isinstance(host, FrontEnd):
         host.set_norms(frames)
+    descriptor: Descriptor | None = None
     try:
         descriptor = choose_descriptor(host, frames)
     except NoLiveChannelError as error:
         say(f"Efficient MDD is left out: {error}")
-        descriptor = None
-    return Reader(host, descriptor, descriptor and Readout.fit(host, descriptor.layers[0], frames))
-
-
-def _to_the_end(watcher: Watcher, recording: Recording) -> Iterator[Verdict]:
-    verdicts = (verdict for chunk in recording.chunks() for verdict in watcher.judge(chunk))
-    yield from (verdict for verdict, _ in pairwise(verdicts))
-    if last := watcher.last_verdict():
-        yield last
+    readout = Readout.fit(host, descriptor.layers[0], frames) if descriptor else None
+    return Reader(host, descriptor, readout)

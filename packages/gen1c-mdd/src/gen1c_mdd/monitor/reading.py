@@ -8,8 +8,11 @@ from typing import IO
 
 import numpy as np
 
+from gen1c_mdd.alarms import Panel
 from gen1c_mdd.descriptors.history import Descriptors, History
 from gen1c_mdd.descriptors.summary import Floats
+from gen1c_mdd.detectors.clean import Doubles
+from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.efficient.batch import RecordingHistory, frame_rows
 from gen1c_mdd.efficient.descriptor import Descriptor
 from gen1c_mdd.efficient.sampling import sampled_features
@@ -64,6 +67,20 @@ class Reader:
             else:
                 features = self.host.features(frames)
             yield history.describe(features), parts
+
+    def scores(
+        self, recording: Recording, detector: MDD, panels: dict[str, Panel]
+    ) -> dict[str, Doubles]:
+        """Those of "mdd" and of each panel."""
+        scores: dict[str, list[Doubles]] = {name: [] for name in ("mdd", *panels)}
+        for descriptors, rows in self.pieces(recording):
+            mdd = detector.branches(descriptors)
+            scores["mdd"].append(mdd.max(1))
+            for name, panel in panels.items():
+                readings = rows["membranes" if name == "membranes" else "input"]
+                branches = panel.branches(readings, None if name == "input" else mdd)
+                scores[name].append(branches.max(1))
+        return {name: np.concatenate(parts) for name, parts in scores.items()}
 
 
 def _mapped(file: IO[bytes], lengths: Sequence[int], shape: tuple[int, ...]) -> list[Floats]:

@@ -50,7 +50,14 @@ def write_report(
         table = Table(
             f"The last {len(log.episodes)} of {log.alarms:,}", header, [*map(_row, log.episodes)]
         )
-        sections.append(Section("Alarms", "Sizes are the latest of each alarm.", None, [table]))
+        sections.append(
+            Section(
+                "Alarms",
+                "A fault with a place has its size near its peak; others, their last.",
+                None,
+                [table],
+            )
+        )
     placed = [(e, f) for e in log.episodes for f in e.findings if f.pixels is not None]
     if placed:
         text = f"The faulty pixels of the last {min(len(placed), MOST_MAPS)} findings with a place."

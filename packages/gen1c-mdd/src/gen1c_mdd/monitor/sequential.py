@@ -40,21 +40,22 @@ class SequentialWatcher(Watcher):
         with one_blas_thread():
             mdd = None if descriptors is None else self._monitor.detector.branches(descriptors)
             branches = panel.branches(readings, mdd)
-            left, runs = self._sums.advance(branches, panel.thresholds, panel.holds)
-            verdicts = []
-            for index, alarm in enumerate(left.any(1).tolist()):
-                values = dict(zip(panel.names, branches[index].tolist(), strict=True))
-                position, score, diagnosis = self._position(), max(values.values()), None
-                if alarm:
-                    rows = zip(panel.names, left[index].tolist(), runs[index].tolist(), strict=True)
-                    state = {name: (stands, run) for name, stands, run in rows if stands}
-                    seen = frames[index], self._gauges.maps(index)
-                    layer = partial(self._most_moved_layer, descriptors, index)
-                    diagnosis = self._diagnoser.diagnose(position, *seen, values, state, layer)
-                elif self._latest and self._latest.alarm:
-                    self._diagnoser.clear()
-                verdict = Verdict(position, score, values, None, None, alarm, diagnosis)
-                verdicts.append(self._windowed(verdict, score))
+        left, runs = self._sums.advance(branches, panel.thresholds, panel.holds)
+        verdicts = []
+        for index, standing in enumerate(left.tolist()):
+            alarm = any(standing)
+            values = dict(zip(panel.names, branches[index].tolist(), strict=True))
+            position, score, diagnosis = self._position(), max(values.values()), None
+            if alarm:
+                rows = zip(panel.names, standing, runs[index].tolist(), strict=True)
+                state = {name: (stands, run) for name, stands, run in rows if stands}
+                seen = frames[index], self._gauges.maps(index)
+                layer = partial(self._most_moved_layer, descriptors, index)
+                diagnosis = self._diagnoser.diagnose(position, *seen, values, state, layer)
+            elif self._latest and self._latest.alarm:
+                self._diagnoser.clear()
+            verdict = Verdict(position, score, values, None, None, alarm, diagnosis)
+            verdicts.append(self._windowed(verdict, score))
         return verdicts
 
     def _observe(self, frames: Frames) -> tuple[Frames, Descriptors | None]:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,7 @@ from gen1c_mdd.descriptors.history import History
 from gen1c_mdd.detectors.windows import window_means
 from gen1c_mdd.monitor.framer import Framer
 from gen1c_mdd.monitor.verdict import Verdict
-from gen1c_mdd.recordings import Frames
+from gen1c_mdd.recordings import Frames, Recording
 from snncore.events import Events
 
 if TYPE_CHECKING:
@@ -57,6 +58,13 @@ class Watcher(ABC):
     @abstractmethod
     def judge(self, frames: Frames) -> list[Verdict]:
         """As `push`, for frames that `Monitor.open` has checked and downsampled."""
+
+    def to_the_end(self, recording: Recording) -> Iterator[Verdict]:
+        """The verdicts of a whole recording that `Monitor.open` gave."""
+        verdicts = (verdict for chunk in recording.chunks() for verdict in self.judge(chunk))
+        yield from (verdict for verdict, _ in pairwise(verdicts))
+        if last := self.last_verdict():
+            yield last
 
     def last_verdict(self) -> Verdict | None:
         """The latest verdict if the recording ends here, when half a window counts as one."""
