@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from morphsnn import Framing
 from morphsnn.data import cache, parallel, recordings, samples, survey
+from morphsnn.data.frame_file import FrameFile
 from morphsnn.data.layout import find_samples
 from snncore.errors import InputError
 from snncore.events import read_events, to_frames
@@ -90,7 +91,7 @@ def test_a_full_disk_is_refused_before_framing(folder, monkeypatch):
 
 
 def test_each_sample_takes_the_least_room_that_keeps_it_exact(tmp_path):
-    file = cache.FrameFile(tmp_path / "frames", Framing(10, 10, bins=1))
+    file = FrameFile(tmp_path / "frames", Framing(10, 10, bins=1))
     peaks = [255, 256, 65_535, 65_536, 0.5]
     frames = np.ones((len(peaks), *file.framing.shape), np.float32)
     frames[:, 0, 1, 2, 3] = peaks

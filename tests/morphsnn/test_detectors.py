@@ -79,13 +79,25 @@ def test_the_false_alarm_rate_holds_on_average(count, rate):
     assert 1 - np.mean(thresholds) == pytest.approx(rate, rel=0.1)
 
 
-def test_a_rate_beyond_the_validation_scores_is_roughly_kept_and_says_so():
-    draws = np.random.default_rng(0).exponential(size=(600, 10))
-    detectors = [Detector("energy").calibrate(energies(each)) for each in draws]
-    assert np.mean([np.exp(-each.threshold) for each in detectors]) == pytest.approx(
-        0.05, abs=0.015
-    )
-    assert "10 validation scores are too few" in detectors[0].describe_rate()
+@pytest.mark.parametrize(("count", "rate"), [(2, 0.05), (4, 0.05), (10, 0.05), (30, 0.02)])
+def test_a_rate_beyond_the_validation_scores_is_kept_on_an_exponential_tail(count, rate):
+    draws = np.random.default_rng(0).exponential(size=(1500, count))
+    detectors = [Detector("energy", rate).calibrate(energies(7 + 3 * each)) for each in draws]
+    rates = [np.exp((7 - each.threshold) / 3) for each in detectors]
+    assert np.mean(rates) == pytest.approx(rate, rel=0.15)
+    assert f"{count} validation scores are too few" in detectors[0].describe_rate()
+
+
+@pytest.mark.parametrize("scores", [[-2.5] * 5, [-2.5] * 40, [-3] * 20 + [-2.5] * 20])
+def test_rounding_does_not_make_tied_inputs_unknown(scores):
+    detector = Detector("energy").calibrate(energies(scores))
+    assert detector.rejects(torch.tensor([-2.5, -2.499999, -2.49])).tolist() == [False, False, True]
+    assert ("the same score" in detector.describe_rate()) == (len(set(scores)) == 1)
+
+
+def test_scoring_needs_fitting():
+    with pytest.raises(InputError, match=r"call fit\(\) first"):
+        Detector().score(drawn(3, 0)[0])
 
 
 @pytest.mark.parametrize(("scores", "rate"), [([1, 2, 3], 0), ([1], 0.05)])

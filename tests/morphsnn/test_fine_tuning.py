@@ -46,3 +46,31 @@ def test_it_never_replaces_its_own_start_or_ignores_a_setting(
     assert morphsnn.load(run).classes == ["down", "left", "right"]
     with pytest.raises(InputError, match="keeps its bins"):
         morphsnn.train(other_classes, tmp_path / "new", quick(**KEPT, bins=9), start_from=run)
+
+
+def test_a_recipe_or_the_first_runs_own_settings_may_be_given(
+    trained, other_classes, quick, tmp_path
+):
+    morphsnn.train(other_classes, tmp_path, quick(recipe="dvs-gesture"), start_from=trained)
+    before, after = morphsnn.load(trained), morphsnn.load(tmp_path)
+    assert (after.framing, after.model.config.stages) == (
+        before.framing,
+        before.model.config.stages,
+    )
+    assert [after.settings[name] for name in ("optimizer", "bins", "preset")] == ["sgd", 4, None]
+
+
+def test_the_new_run_has_a_detector_of_its_own(trained, other_classes, quick, tmp_path, scatter):
+    morphsnn.train(other_classes, tmp_path, quick(validation_share=0.5), start_from=trained)
+    classifier = morphsnn.load(tmp_path)
+    assert len(classifier.detector.learnt["anchors"]) == 2
+    assert classifier.predict(other_classes / "left" / "0.npz").label is not None
+    assert classifier.predict(scatter(0)).label is None
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_validating_on_what_the_first_run_learnt_gets_a_note(
+    seed, trained, sweeps, quick, tmp_path, capsys
+):
+    morphsnn.train(sweeps, tmp_path, quick(seed=seed), start_from=trained)
+    assert ("of the validation samples, so" in capsys.readouterr().err) == (seed == 1)

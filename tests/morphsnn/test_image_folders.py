@@ -35,7 +35,7 @@ def test_images_train_and_are_judged_and_labelled(tmp_path, quick, sweeps):
         for index in range(count)
     ]
     data, run = draw(tmp_path / "data", names), tmp_path / "run"
-    assert morphsnn.train(data, run, quick(epochs=12, bins=2)).test.accuracy == 1
+    assert morphsnn.train(data, run, quick(epochs=30)).test.accuracy == 1
     assert morphsnn.evaluate(run, data).confusion == [[3, 0], [0, 3]]
     assert morphsnn.load(run).predict(data / "Test/red/0.JPG").label == "red"
     (data / "Train/red/1.png").write_bytes((data / "Train/red/1.png").read_bytes()[:-40])

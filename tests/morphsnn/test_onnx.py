@@ -64,3 +64,28 @@ def test_the_command_replaces_nothing_unasked(cli, exported, trained, tmp_path, 
     assert (status, json.loads(out)["inputs"]) == (0, 8)
     monkeypatch.setattr(onnx_export, "NEEDED", ("not_installed",))
     assert "morphsnn[onnx]" in cli("export", trained, "--out", tmp_path / "other.onnx")[2]
+
+
+@pytest.mark.parametrize(
+    ("preset", "ablation", "detector"),
+    [("imagenet", "random", "knn"), ("cifar10", None, "counts"), ("cifar10-ann", None, "msp")],
+)
+def test_models_of_images_export_with_any_detector(preset, ablation, detector, tmp_path):
+    torch.manual_seed(0)
+    stages = (morphsnn.StageConfig(8, 2, pool_output=False),)
+    model = morphsnn.create_model(preset, ablation, classes=2, stem_width=4, stages=stages)
+    framing = morphsnn.ImageFraming(16, steps=2, margin=1)
+    frames = torch.randint(256, (12, *framing.shape), dtype=torch.uint8)
+    with torch.no_grad():
+        for _ in range(30):  # With the norms' first statistics, hardly a neuron fires.
+            model(framing.inputs(frames))
+    classifier = morphsnn.Classifier(model, ["a", "b"], framing)
+    known, new = classifier.evidence(frames[:9]), classifier.evidence(frames[9:])
+    classifier.detector = morphsnn.Detector(detector).fit(known, torch.arange(9) % 2).calibrate(new)
+    session = onnxruntime.InferenceSession(
+        morphsnn.export_onnx(classifier, tmp_path / "a.onnx").path
+    )
+    shares, scores = session.run(None, {"frames": frames[9:].float().numpy()})
+    assert len(set(scores)) == 3
+    np.testing.assert_allclose(shares, new.logits.softmax(1), atol=0.01)
+    np.testing.assert_allclose(scores, classifier.detector.score(new), rtol=0.05)

@@ -1,8 +1,11 @@
 from html.parser import HTMLParser
 
 import numpy as np
+import pytest
 
 from morphsnn import Evaluation, plots
+from morphsnn.report.curves import dirichlet_figure
+from morphsnn.training.report import Epoch
 from snncore.app.page import Section, Table, write_page
 
 # Matplotlib raises an error if it reads the first as a formula.
@@ -34,3 +37,12 @@ def test_names_stay_text_in_figures_and_html(tmp_path):
     assert "script" not in page.tags
     assert page.tags.count("img") == 2
     assert page.texts.count(NAMES[1]) == 10
+
+
+@pytest.mark.parametrize(("energies", "scale"), [([0.0], "linear"), ([0, 1e-4, 0.1], "log")])
+def test_epochs_are_whole_and_one_peak_does_not_flatten_the_energy(energies, scale):
+    epochs = [Epoch(number, 1, 1, 1, 1, 0.5, each) for number, each in enumerate(energies, 1)]
+    figure = dirichlet_figure({"run": epochs})
+    figure.draw_without_rendering()
+    assert [axes.get_yscale() for axes in figure.axes] == ["linear", scale, scale]
+    assert all(tick.is_integer() for tick in figure.axes[0].get_xticks())

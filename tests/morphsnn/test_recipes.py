@@ -11,10 +11,15 @@ from PIL import Image
 import morphsnn
 from morphsnn import Framing, ImageFraming, Settings
 from morphsnn.data import image_augment
+from morphsnn.data.framing_plan import plan_framing
+from morphsnn.data.layout import find_samples
+from morphsnn.data.survey import FileFacts
 from morphsnn.model import PRESETS
 from morphsnn.recipes import RECIPES
 from morphsnn.settings import Preset
+from morphsnn.training.checks import check_for_model
 from morphsnn.training.plan import plan_model
+from morphsnn.training.trainer import Trainer
 from snncore import InputError
 
 TABLE_7 = {
@@ -103,10 +108,24 @@ def test_mixing_keeps_pixels_and_labels_in_step():
         torch.testing.assert_close(frames.mean((1, 2, 3, 4)) / 255, shares[:, 1])
 
 
-def test_heavy_augmentation_repeats_exactly(pictures, tmp_path):
-    settings = Settings(recipe="cifar10", channels=4, nodes=2, epochs=2, batch_size=6)
-    for name in "ab":
-        morphsnn.train(pictures, tmp_path / name, settings, device="cpu")
+@pytest.mark.parametrize("optimizer", ["adamw", "sgd"])
+def test_heavy_augmentation_resumes_exactly(optimizer, pictures, tmp_path, monkeypatch):
+    small = {"channels": 4, "nodes": 2, "epochs": 3, "batch_size": 6}
+    settings = Settings(recipe="cifar10", optimizer=optimizer, least_crop=0.5, **small)
+    whole = morphsnn.train(pictures, tmp_path / "a", settings, device="cpu")
+    run_epoch = Trainer.run_epoch
+
+    def stopping(trainer, frames, labels, rows, epoch, epochs):
+        if epoch == 2:
+            raise KeyboardInterrupt
+        return run_epoch(trainer, frames, labels, rows, epoch, epochs)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "run_epoch", stopping)
+        with pytest.raises(KeyboardInterrupt):
+            morphsnn.train(pictures, tmp_path / "b", settings, device="cpu")
+    resumed = morphsnn.train(pictures, tmp_path / "b", settings, device="cpu")
+    assert resumed.history[-1].validation_loss == whole.history[-1].validation_loss
     one, other = (morphsnn.load(tmp_path / name).model.state_dict() for name in "ab")
     torch.testing.assert_close(one, other, rtol=0, atol=0)
 
@@ -114,7 +133,7 @@ def test_heavy_augmentation_repeats_exactly(pictures, tmp_path):
 def test_settings_for_images_are_refused_on_events(sweeps, pictures, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="rand_augment is for images"):
         morphsnn.train(sweeps, tmp_path, Settings(rand_augment=5))
-    monkeypatch.setattr(image_augment, "find_spec", lambda _: None)
+    monkeypatch.setattr("morphsnn.extras.find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"morphsnn\[images\]"):
         morphsnn.train(pictures, tmp_path, Settings(rand_augment=5))
 
@@ -125,3 +144,59 @@ def test_images_have_defaults_of_their_own_which_yield_to_what_is_given(pictures
     used = classifier.trained_with["settings"]
     assert (used["learning_rate"], used["zoom"], classifier.framing.steps) == (0.01, 0, 2)
     assert Settings(recipe="cifar10").for_images() == Settings(recipe="cifar10")
+
+
+def test_a_recipe_of_the_other_kind_is_refused(sweeps, pictures, tmp_path):
+    for data, recipe, kind in ((sweeps, "cifar10", "images"), (pictures, "ucf101-dvs", "record")):
+        with pytest.raises(InputError, match=f"the recipe {recipe} is for {kind}"):
+            morphsnn.train(data, tmp_path / "run", Settings(recipe=recipe))
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("framing", "given", "ignored"),
+    [
+        (ImageFraming(32), {"by": "time", "gain": 3.0, "top_k": 2}, ["by, gain", "top_k"]),
+        (ImageFraming(32), {"ablation": "full", "top_k": 2}, []),
+        (Framing(32, 32), {"ablation": "random", "trace_decay": 0.1}, ["trace_decay"]),
+        (Framing(32, 32, counts="binary"), {"gain": 3.0, "drop": 0.1}, ["gain"]),
+        (Framing(32, 32, size=16), {"gain": 3.0, "drop": 0.1}, ["drop"]),
+        (Framing(32, 32), {"by": "time", "drop": 0.1, "top_k": 2}, []),
+        (ImageFraming(32), {"recipe": "cifar10"}, []),
+        (Framing(64, 64, counts="binary"), {"recipe": "ucf101-dvs", "ablation": "static"}, []),
+    ],
+)
+def test_a_setting_without_effect_gets_a_note(framing, given, ignored, capsys):
+    settings = Settings(**given)
+    check_for_model(settings, framing, plan_model(framing, 2, settings))
+    assert re.findall(r"Ignoring ([^:]+):", capsys.readouterr().err) == ignored
+
+
+@pytest.mark.parametrize(
+    ("preset", "sensor", "downsample"),
+    [("dvs-gesture", (128, 128), 1), ("ucf101-dvs", (240, 180), 2), ("cifar10-dvs", (640, 480), 3)],
+)
+def test_a_preset_gets_frames_that_are_large_enough(preset, sensor, downsample):
+    settings = Settings(preset=preset)
+    framing = plan_framing({Path("a.npz"): FileFacts(*sensor, "")}, settings)
+    assert framing.downsample == downsample
+    assert plan_model(framing, 2, settings).stages == PRESETS[preset].stages
+
+
+def test_morphann_sees_an_image_once():
+    assert Settings(preset="cifar10-ann").for_images().bins == 1
+
+
+@pytest.mark.parametrize(
+    ("likely", "name"),
+    [("cifar10", "train/{}/user0{}.png"), ("dvs-gesture", "{}/user0{}_led.aedat")],
+)
+def test_a_recipe_does_not_take_ones_own_folder_for_its_set(likely, name, tmp_path):
+    expected = [(label, f"subject{number}") for label in ("cat", "dog") for number in (1, 2)]
+    for label, subject in expected:
+        (path := tmp_path / name.format(label, subject[-1])).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        path.touch()
+    samples = find_samples(tmp_path, likely=likely)
+    assert [(sample.label, sample.subject) for sample in samples] == expected

@@ -25,7 +25,8 @@ def test_a_saved_run_gives_the_answers_that_it_gave_when_it_was_made(run):
         assert prediction.label == answer["label"]
         # Rounding differs between processors, and may move a spike.
         assert prediction.probabilities == pytest.approx(answer["probabilities"], abs=0.01)
-        assert prediction.unfamiliarity == pytest.approx(answer.get("unfamiliarity"), rel=0.1)
+        score = answer.get("unfamiliarity")  # Version 1 has no detector.
+        assert prediction.unfamiliarity == (score and pytest.approx(score, rel=0.1))
     assert RunFolder(run).trained_digests(classifier.trained_with)
     assert (
         morphsnn.Report.from_dict(RUN_JSON.read(run / "report.json", dict)).validation.accuracy == 1

@@ -100,3 +100,32 @@ def test_dgp_on_a_fixed_graph_is_refused_before_training(sweeps, quick, tmp_path
     with pytest.raises(InputError, match="these are fixed"):
         morphsnn.train(sweeps, tmp_path, quick(ablation="static", detector="dgp"))
     assert not (tmp_path / "checkpoint.safetensors").exists()
+    static = morphsnn.create_model("dvs-gesture", "static", classes=2)
+    classifier = morphsnn.Classifier(static, ["a", "b"], morphsnn.Framing(128, 128))
+    with pytest.raises(InputError, match="these are fixed"):
+        morphsnn.calibrate(classifier, tmp_path / "never read", detector="dgp")
+
+
+def test_calibration_says_when_it_cannot_know_what_was_trained_on(
+    cli, trained, bare, sweeps, tmp_path
+):
+    moved = shutil.copy(trained / "model.safetensors", tmp_path / "moved.safetensors")
+    fewer = shutil.copytree(sweeps, tmp_path / "fewer", ignore=shutil.ignore_patterns("000.bin"))
+    cases = [(trained, fewer, False), (moved, sweeps, False), (moved, fewer, True)]
+    for run, data, is_doubtful in [*cases, (bare, sweeps, True)]:
+        status, _, err = cli("calibrate", run, data, "--out", tmp_path / "new", "--overwrite")
+        assert (status, "No split.json" in err) == (0, is_doubtful)
+
+
+def test_data_of_the_other_kind_is_refused_at_once(cli, trained, sweeps, strangers, tmp_path):
+    for name in ("a/1.png", "b/1.png"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).touch()
+    for command in (
+        ("calibrate", trained, tmp_path, "--out", tmp_path / "new"),
+        ("ood", trained, tmp_path, "--unknown", strangers),
+        ("ood", trained, sweeps, "--unknown", tmp_path),
+        ("train", tmp_path, "--start-from", trained, "--out", tmp_path / "new"),
+    ):
+        (line,) = cli(*command)[2].splitlines()
+        assert line.startswith(f"Error: {tmp_path}: holds images, but the classifier knows rec")

@@ -56,6 +56,8 @@ def test_a_sweep_changes_one_setting_resumes_and_grows(sweeps, quick, tmp_path, 
     assert grown == curves
     with pytest.raises(InputError, match="holds a sweep whose epochs is 1, not 2"):
         sweeping.sweep(sweeps, tmp_path, quick(epochs=2), seeds=[7])
+    with pytest.raises(InputError, match="holds a sweep on other data"):
+        sweeping.sweep(sweeps / "train", tmp_path, quick(), seeds=[7])
 
 
 def test_the_command_sweeps_and_the_report_shows_it(sweeps, trained, tmp_path, cli):

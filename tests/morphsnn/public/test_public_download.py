@@ -9,7 +9,6 @@ import pytest
 
 from morphsnn.cli import datasets as command
 from morphsnn.data.layout import find_samples
-from morphsnn.data.public import download as fetching
 from morphsnn.data.public.download import download
 from snncore.errors import InputError
 
@@ -124,7 +123,7 @@ def test_a_part_that_tonic_fetched_before_is_completed(tmp_path, serve, fill):
     ],
 )
 def test_what_cannot_be_fetched_is_explained(tmp_path, monkeypatch, dataset, message):
-    monkeypatch.setattr(fetching, "find_spec", lambda _: None)
+    monkeypatch.setattr("morphsnn.extras.find_spec", lambda _: None)
     with pytest.raises(InputError, match=message):
         download(dataset, tmp_path / "out")
     assert not (tmp_path / "out").exists()

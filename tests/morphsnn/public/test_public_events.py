@@ -8,7 +8,8 @@ import morphsnn
 from morphsnn import Framing, Settings
 from morphsnn.data.cache import cached_survey
 from morphsnn.data.framing_plan import plan_framing
-from morphsnn.data.layout import DATASETS, find_samples
+from morphsnn.data.layout import find_samples
+from morphsnn.data.public.catalog import DATASETS
 from morphsnn.data.split import with_validation
 from morphsnn.evaluation import judged_samples
 from morphsnn.settings import Dataset

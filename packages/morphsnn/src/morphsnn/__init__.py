@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from morphsnn.model import ModelConfig, MorphSNN, StageConfig, create_model
     from morphsnn.onnx_export import export_onnx
     from morphsnn.ood import Detector
-    from morphsnn.ood.comparison import calibrate, compare_detectors
+    from morphsnn.ood.calibration import calibrate
+    from morphsnn.ood.comparison import compare_detectors
     from morphsnn.predictions import Prediction, WindowPrediction
     from morphsnn.published import import_published
     from morphsnn.report.workflow import WrittenReport, write_report
@@ -69,7 +70,8 @@ _MODULES = {
     "model": ("ModelConfig", "MorphSNN", "StageConfig", "create_model"),
     "onnx_export": ("export_onnx",),
     "ood": ("Detector",),
-    "ood.comparison": ("calibrate", "compare_detectors"),
+    "ood.calibration": ("calibrate",),
+    "ood.comparison": ("compare_detectors",),
     "predictions": ("Prediction", "WindowPrediction"),
     "published": ("import_published",),
     "report.workflow": ("WrittenReport", "write_report"),

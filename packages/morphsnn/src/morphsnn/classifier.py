@@ -13,18 +13,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from morphsnn.data.samples import (
-    Source,
-    frames_of,
-    require_events,
-    say_if_scaled,
-    stream_recording,
-)
+from morphsnn.data.recordings import require_events, stream_recording
+from morphsnn.data.samples import Source, frames_of, say_if_scaled
 from morphsnn.framing import AnyFraming, Framing, framing_from_dict
 from morphsnn.model import ModelConfig, MorphSNN
 from morphsnn.ood import Detector, Evidence
 from morphsnn.predictions import Prediction, WindowPrediction
-from morphsnn.run_folder import MODEL_FILE, MODEL_FORMAT, RunFolder
+from morphsnn.run_folder import MODEL_FORMAT, RunFolder, check_target, model_file
 from morphsnn.windows import Window, sliding_windows
 from snncore.app.progress import say
 from snncore.devices import choose_device
@@ -67,6 +62,11 @@ class Classifier:
         self.framing = framing
         self.trained_with = trained_with
         self.detector = detector
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that it was trained with; empty if `train` did not make it."""
+        return dict((self.trained_with or {}).get("settings", {}))
 
     @property
     def batch_size(self) -> int:
@@ -127,13 +127,14 @@ class Classifier:
         if not frames:
             return []
         evidence = self.evidence(torch.from_numpy(np.stack(frames)))
-        scores: list[Any] = [None] * len(frames)
+        verdicts: list[tuple[float | None, bool]] = [(None, False)] * len(frames)
         if self.detector:
-            scores = self.detector.score(evidence).tolist()
+            scores = self.detector.score(evidence)
+            verdicts = [*zip(scores.tolist(), self.detector.rejects(scores).tolist(), strict=True)]
         predictions = []
-        for shares, score in zip(evidence.logits.softmax(1), scores, strict=True):
+        for shares, (score, is_unknown) in zip(evidence.logits.softmax(1), verdicts, strict=True):
             best = self.classes[int(shares.argmax())]
-            label = None if self.detector and score > self.detector.threshold else best
+            label = None if is_unknown else best
             probabilities = dict(zip(self.classes, shares.tolist(), strict=True))
             predictions.append(Prediction(label, best, probabilities[best], probabilities, score))
         return predictions
@@ -207,19 +208,13 @@ def load(run: AnyPath, device: str = "cpu", false_alarm_rate: float | None = Non
     return classifier
 
 
-def check_target(run: Path, overwrite: bool) -> bool:
-    """Whether saving as `run` replaces anything, which is an error without `overwrite`."""
-    path = model_file(run)
-    folder = RunFolder(path.parent)
-    marks = [path, folder.checkpoint] if path == folder.model else [path]
-    taken = [mark for mark in marks if mark.exists()]
-    if taken and not overwrite:
-        raise InputError(
-            f"{taken[0]}: already exists; save somewhere else, or replace it with --overwrite"
-        )
-    return bool(taken)
+def opened(run: AnyPath | Classifier, device: str = "cpu") -> Classifier:
+    """A saved run is loaded onto `device`; a `Classifier` stays where it is."""
+    return run if isinstance(run, Classifier) else load(run, device)
 
 
-def model_file(run: Path) -> Path:
-    is_file = run.is_file() or (run.suffix.lower() == ".safetensors" and not run.is_dir())
-    return run if is_file else run / MODEL_FILE
+def trained_digests(run: AnyPath | Classifier, classifier: Classifier) -> set[str]:
+    """Of the files that `run`'s classifier learnt from; none if no split lies beside it."""
+    if isinstance(run, Classifier):
+        return set()
+    return RunFolder(model_file(Path(run)).parent).trained_digests(classifier.trained_with)

@@ -2,20 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from morphsnn.classifier import AnyPath, Classifier, load, model_file
+from morphsnn.classifier import AnyPath, Classifier, opened, trained_digests
 from morphsnn.data.gestures import with_gesture_names
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_samples, held_out
-from morphsnn.data.samples import Sample, batches_of
+from morphsnn.data.samples import Sample, batches_of, require_kind
 from morphsnn.data.survey import file_digest
-from morphsnn.framing import ImageFraming
 from morphsnn.recipes import likely_dataset
-from morphsnn.run_folder import RunFolder
 from morphsnn.scores import Evaluation
 from snncore.app.progress import say
-from snncore.errors import InputError
 
 
 def evaluate(
@@ -31,12 +27,10 @@ def evaluate(
     `device` is where a saved run is loaded; a `Classifier` stays where it is.
     `dataset` names the public set in `data`; the one that was trained on is noticed without it.
     """
-    classifier = run if isinstance(run, Classifier) else load(run, device)
+    classifier = opened(run, device)
     samples, part = judged_samples(classifier, data, manifest, dataset)
-    if not isinstance(run, Classifier):
-        folder = RunFolder(model_file(Path(run)).parent)
-        if trained := folder.trained_digests(classifier.trained_with):
-            _report_trained_on(samples, trained)
+    if trained := trained_digests(run, classifier):
+        _report_trained_on(samples, trained)
     return judge(classifier, samples, part)
 
 
@@ -47,15 +41,19 @@ def judged_samples(
     dataset: str | None = None,
 ) -> tuple[list[Sample], str]:
     """The samples that `evaluate` judges, and the name of their part."""
-    trained_on = likely_dataset((classifier.trained_with or {}).get("settings", {}))
-    table = Path(manifest) if manifest else None
-    samples, part = held_out(find_samples(Path(data), table, dataset, likely=trained_on))
-    if samples[0].is_image != isinstance(classifier.framing, ImageFraming):
-        given, known = ("images", "recordings") if samples[0].is_image else ("recordings", "images")
-        raise InputError(f"{data}: holds {given}, but the classifier knows {known}; give it those")
+    samples, part = held_out(samples_for(classifier, data, manifest, dataset))
     if part != "all":
         say(f"Using the {part} part of {data}")
-    return with_gesture_names(samples, classifier.classes), part
+    return samples, part
+
+
+def samples_for(
+    classifier: Classifier, data: AnyPath, manifest: AnyPath | None, dataset: str | None
+) -> list[Sample]:
+    """All the samples of `data`, read as this classifier's own data was."""
+    samples = find_samples(data, manifest, dataset, likely=likely_dataset(classifier.settings))
+    require_kind(samples, classifier.framing, data)
+    return with_gesture_names(samples, classifier.classes)
 
 
 def judge(classifier: Classifier, samples: Sequence[Sample], part: str) -> Evaluation:
@@ -66,7 +64,7 @@ def judge(classifier: Classifier, samples: Sequence[Sample], part: str) -> Evalu
         evidence = classifier.evidence(frames)
         answers += evidence.logits.argmax(1).tolist()
         if detector:
-            unknown += int((detector.score(evidence) > detector.threshold).sum())
+            unknown += int(detector.rejects(detector.score(evidence)).sum())
     evaluation = Evaluation.of(part, classifier.classes, truths, answers)
     return replace(evaluation, unknown=unknown if detector else None)
 

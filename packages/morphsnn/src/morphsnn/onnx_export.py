@@ -7,7 +7,6 @@ import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from morphsnn.classifier import AnyPath, Classifier, load
+from morphsnn.classifier import AnyPath, Classifier, opened
 from morphsnn.data.samples import frames_of
+from morphsnn.extras import require_extra
 from morphsnn.framing import AnyFraming, ImageFraming
 from morphsnn.ood import Evidence
 from snncore.errors import InputError
@@ -67,7 +67,7 @@ def export_onnx(
     """
     path = Path(out)
     _check_target(path, overwrite)
-    classifier = run if isinstance(run, Classifier) else load(run)
+    classifier = opened(run)
     inputs = _check_inputs(classifier.framing, check)
     answers = copy.deepcopy(_Answers(classifier)).cpu().eval()
     graph = _traced(answers, classifier.classes)
@@ -89,11 +89,7 @@ def _check_target(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path}: is not the name of an ONNX file; give one that ends in .onnx")
     if path.exists() and not overwrite:
         raise InputError(f"{path}: already exists; choose another --out, or pass --overwrite")
-    if missing := [name for name in NEEDED if not find_spec(name)]:
-        raise InputError(
-            f"exporting needs {', '.join(missing)}: in the project's folder, run "
-            'pip install ./packages/snncore "./packages/morphsnn[onnx]"'
-        )
+    require_extra("onnx", "exporting", *NEEDED)
 
 
 def _check_inputs(framing: AnyFraming, files: Sequence[AnyPath]) -> list[Tensor]:

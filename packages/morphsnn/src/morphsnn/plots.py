@@ -104,7 +104,7 @@ def history_figure(report: Report) -> Figure:
     for axes, quantity in ((loss, "Loss"), (accuracy, "Accuracy")):
         axes.axvline(report.best_epoch, color="black", linestyle=":", label="Epoch kept")
         axes.set(xlabel="Epoch", ylabel=quantity)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.legend(frameon=False)
     accuracy.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return figure

@@ -122,14 +122,32 @@ class RunFolder:
             scratch.unlink()
 
 
+def check_target(run: Path, overwrite: bool) -> bool:
+    """Whether saving as `run` replaces anything, which is an error without `overwrite`."""
+    path = model_file(run)
+    folder = RunFolder(path.parent)
+    marks = [path, folder.checkpoint] if path == folder.model else [path]
+    taken = [mark for mark in marks if mark.exists()]
+    if taken and not overwrite:
+        raise InputError(
+            f"{taken[0]}: already exists; save somewhere else, or replace it with --overwrite"
+        )
+    return bool(taken)
+
+
+def model_file(run: Path) -> Path:
+    is_file = run.is_file() or (run.suffix.lower() == ".safetensors" and not run.is_dir())
+    return run if is_file else run / MODEL_FILE
+
+
 def _change(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
+    if earlier.get("start") != now.get("start"):
+        return "that started from other weights"
     # A setting that is newer than the run had its default.
     before = Settings().model_dump() | earlier["settings"]
     for key, value in now["settings"].items():
         if (was := before.get(key)) != value:
             was, value = ("automatic" if each is None else each for each in (was, value))
             return f"whose {key} is {was}, not {value}"
-    if earlier.get("start") != now.get("start"):
-        return "that started from other weights"
     other_data = "data" in now and earlier["data"] != now["data"]
     return "made from other recordings" if other_data else None

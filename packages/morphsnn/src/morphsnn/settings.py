@@ -54,7 +54,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
-    recipe: Preset | None = _setting(None, "Start from the paper's model and settings for this.")
+    recipe: Preset | None = _setting(None, "The paper's model and settings for this set.")
     dataset: Dataset | None = _setting(None, "The public data set that DATA holds.")
 
     epochs: int | None = _setting(None, "Passes over the training part.", ge=1, le=100_000)
@@ -128,11 +128,18 @@ class Settings(BaseModel):
     def _over_recipe(cls, given: dict[str, Any]) -> dict[str, Any]:
         return RECIPES.get(str(given.get("recipe")), {}) | given
 
+    def departs_in(self, name: str) -> bool:
+        """Whether this setting was given a value other than its recipe's, or else its default."""
+        usual = RECIPES.get(self.recipe or "", {}).get(name, Settings.model_fields[name].default)
+        return bool(getattr(self, name) != usual)
+
     def for_images(self) -> Self:
         """With the defaults that suit images, in place of those for events."""
         suited = dict(IMAGE_DEFAULTS)
         if self.ablation in ("full", "asymmetric"):
             del suited["fix_norms_at"]
+        if (self.preset or "").endswith("-ann"):  # Without state, every step would be the same.
+            suited["bins"] = 1
         left_open = {name: suited[name] for name in suited.keys() - self.model_fields_set}
         return self.model_copy(update=left_open)
 

@@ -17,6 +17,7 @@ def with_setting_flags(command: Command) -> Command:
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
     for name, field in Settings.model_fields.items():
         default = "from the data" if field.default is None else str(field.default).lower()
+        default = "none" if name in ("recipe", "preset") else default
         if name in IMAGE_DEFAULTS:
             default += f"; for images {IMAGE_DEFAULTS[name]:g}"
         option = typer.Option(help=f"{field.description}  [default: {default}]", show_default=False)

@@ -45,7 +45,7 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Give a classifier a new detector of unfamiliar inputs, without training it again."""
-    from morphsnn.classifier import check_target
+    from morphsnn.run_folder import check_target
 
     check_target(out, overwrite)
     classifier = morphsnn.calibrate(

@@ -20,8 +20,6 @@ from snncore.app.progress import track
 from snncore.errors import InputError
 from snncore.files import written_whole
 
-__all__ = ["FrameFile", "cached_frames", "cached_survey"]
-
 # Raise it when a reader or the framing starts to give other results for the same file.
 VERSION = 3
 

@@ -6,6 +6,7 @@ from statistics import median_low
 from morphsnn.data.sensor import sensor_size
 from morphsnn.data.survey import Survey
 from morphsnn.framing import AnyFraming, Framing, ImageFraming
+from morphsnn.model import PRESETS
 from morphsnn.settings import Settings
 from snncore.errors import InputError
 
@@ -30,13 +31,16 @@ def plan_framing(survey: Survey, settings: Settings) -> AnyFraming:
 def _for_events(survey: Survey, settings: Settings) -> Framing:
     """Downsample by the least whole factor that leaves at most 64×64 pixels' worth.
 
-    With a frame size, it is the largest factor that leaves nothing to enlarge.
+    With a frame size, it is the largest factor that leaves nothing to enlarge. A preset keeps
+    the side that all its stages need.
     """
     width, height = sensor_size(survey, settings.sensor_width, settings.sensor_height)
     if size := settings.frame_size:
         fitting = max(1, min(width, height) // size)
     else:
         fitting = math.ceil(math.sqrt(width * height) / USUAL_SIDE)
+        if settings.preset:
+            fitting = min(fitting, max(1, min(width, height) // PRESETS[settings.preset].stride))
     downsample = settings.downsample or fitting
     return Framing(
         width, height, settings.bins, settings.by, downsample, settings.counts, LEAST_SIDE, size

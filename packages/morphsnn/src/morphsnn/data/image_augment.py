@@ -1,13 +1,11 @@
 """The heavy augmentation of the paper's image recipes, from torchvision."""
 
-from importlib.util import find_spec
-
 import torch
 from torch import Tensor
 
+from morphsnn.extras import require_extra
 from morphsnn.framing import ImageFraming
 from morphsnn.settings import Settings
-from snncore.errors import InputError
 
 SETTINGS = ("least_crop", "rand_augment", "random_erasing", "mixup", "cutmix")
 # Images that share a draw. Batches are shuffled, so each image still meets every draw.
@@ -24,11 +22,7 @@ class ImageAugmentation:
     """Draws from torch's global generator, and works on the images' device."""
 
     def __init__(self, settings: Settings, framing: ImageFraming, classes: int) -> None:
-        if not find_spec("torchvision"):
-            raise InputError(
-                f"{asked_for(settings)[0]} needs torchvision: in the project's folder, run "
-                'pip install ./packages/snncore "./packages/morphsnn[images]"'
-            )
+        require_extra("images", asked_for(settings)[0], "torchvision")
         from torchvision.transforms import v2
 
         grey = [round(255 * mean) for mean in framing.mean]

@@ -32,7 +32,8 @@ def image_bytes(path: Path) -> bytes:
     if cifar_batches.is_in_batch(path):
         return cifar_batches.pixels_in_batch(path)
     if not path.is_file():
-        raise InputError(f"{path}: no such file; check the path")
+        cause = "is a folder" if path.is_dir() else "no such file"
+        raise InputError(f"{path}: {cause}; check the path")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than {MAX_BYTES >> 30} GiB; save a smaller copy")
     return path.read_bytes()

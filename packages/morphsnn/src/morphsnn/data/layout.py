@@ -1,5 +1,6 @@
 """Reading labels, parts and subjects from the way that a data folder is laid out."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ from morphsnn.data.files import data_files, file_named, list_files
 from morphsnn.data.manifest import Entry, read_manifest
 from morphsnn.data.names import composed, subjects_named
 from morphsnn.data.part_folders import pass_parts_within_classes
-from morphsnn.data.public.catalog import DATASETS, set_named
+from morphsnn.data.public.catalog import set_named
 from morphsnn.data.public.download import way_to_get
 from morphsnn.data.public.matching import is_set, recognised
 from morphsnn.data.public.sets import public_samples
@@ -21,12 +22,10 @@ from snncore.app.progress import say, some_of
 from snncore.errors import InputError
 from snncore.events import labelled_spans
 
-__all__ = ["DATASETS", "find_inputs", "find_samples", "held_out"]
-
 
 def find_samples(
-    folder: Path,
-    manifest: Path | None = None,
+    folder: str | os.PathLike[str],
+    manifest: str | os.PathLike[str] | None = None,
     dataset: str | None = None,
     *,
     likely: str | None = None,
@@ -39,20 +38,23 @@ def find_samples(
     """
     if dataset and manifest:
         raise InputError(f"{manifest}: {dataset} has its own labels and split; leave one out")
+    folder = Path(folder)
     names = _listing(folder, dataset)
-    manifest = manifest or file_named(folder, "manifest.csv")
+    manifest = Path(manifest) if manifest else file_named(folder, "manifest.csv")
     if not dataset and not manifest:
         dataset = likely if likely and is_set(likely, folder, names) else recognised(folder, names)
     return _public(dataset, folder, names) if dataset else _labelled(folder, names, manifest)
 
 
-def find_inputs(folder: Path, dataset: str | None = None) -> list[Sample]:
+def find_inputs(folder: Path) -> list[Sample]:
     """Recordings or images that need no labels: the test part, or all if there are no parts."""
     if folder.is_file():
         return _cut(Sample(folder, folder.name, ""))
-    names = _listing(folder, dataset)
+    if not folder.exists():
+        raise InputError(f"{folder}: no such file or folder; check the path")
+    names = list_files(folder)
     manifest = file_named(folder, "manifest.csv")
-    if dataset := dataset or (None if manifest else recognised(folder, names)):
+    if not manifest and (dataset := recognised(folder, names)):
         return held_out(_public(dataset, folder, names))[0]
     samples, _ = _unplaced(folder, names, manifest)
     with suppress(InputError):  # Which folders are the classes does not matter here.

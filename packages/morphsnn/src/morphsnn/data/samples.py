@@ -15,25 +15,11 @@ from torch import Tensor
 
 from morphsnn.data.images import given_image, is_image, quiet_pillow, read_image
 from morphsnn.data.parallel import decoded
-from morphsnn.data.recordings import Sensor, read_recording, require_events, stream_recording
+from morphsnn.data.recordings import Sensor, read_recording, require_events
 from morphsnn.framing import AnyFraming, Framing, ImageFraming
 from snncore.app.progress import say, some_of, track
 from snncore.errors import InputError
 from snncore.events import EVENT_SUFFIXES, Events
-
-__all__ = [
-    "Part",
-    "Sample",
-    "Source",
-    "batches_of",
-    "events_of",
-    "framed",
-    "frames_of",
-    "read_recording",
-    "require_events",
-    "say_if_scaled",
-    "stream_recording",
-]
 
 Source = str | os.PathLike[str] | Events | Image.Image | NDArray[np.uint8]
 Part = Literal["train", "validation", "test"]
@@ -131,6 +117,12 @@ def events_of(sample: Sample, recording: Events) -> Events:
         f"{sample.path}: holds no events from {sample.span_us[0]} to {sample.span_us[1]} µs; "
         f"correct or remove that row of {sample.path.stem}_labels.csv"
     )
+
+
+def require_kind(samples: Sequence[Sample], framing: AnyFraming, data: object) -> None:
+    if samples[0].is_image != isinstance(framing, ImageFraming):
+        given, known = ("images", "recordings") if samples[0].is_image else ("recordings", "images")
+        raise InputError(f"{data}: holds {given}, but the classifier knows {known}; give it those")
 
 
 def say_if_scaled(events: Events, name: str, framing: Framing) -> None:

@@ -64,6 +64,11 @@ def contents(samples: Sequence[Sample], survey: Survey) -> str:
     return digest_of_rows((survey[sample.path].digest, sample.span_us) for sample in samples)
 
 
+def data_digest(samples: Sequence[Sample], survey: Survey) -> str:
+    """As `contents`, with the labels and parts."""
+    return digest([contents(samples, survey), [(each.label, each.part) for each in samples]])
+
+
 def file_digest(path: Path) -> str:
     if is_in_batch(path):
         return _short_hash(image_bytes(path))

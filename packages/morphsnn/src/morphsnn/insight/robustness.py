@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from morphsnn.classifier import AnyPath, Classifier, load
+from morphsnn.classifier import AnyPath, Classifier, opened
 from morphsnn.data.labels import class_indices
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.evaluation import judged_samples
@@ -37,7 +37,7 @@ def robustness(
     With the same seed and framing, all classifiers meet the same samples and the same damage.
     """
     check_draw(samples, seed)
-    classifier = run if isinstance(run, Classifier) else load(run, device)
+    classifier = opened(run, device)
     judged, _ = judged_samples(classifier, data, manifest, dataset)
     drawn = stratified([sample.label for sample in judged], samples, seed)
     return measure_robustness(classifier, [judged[position] for position in drawn], seed)

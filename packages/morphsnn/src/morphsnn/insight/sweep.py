@@ -8,13 +8,16 @@ from statistics import mean
 from typing import Any
 
 from morphsnn.classifier import AnyPath
+from morphsnn.data.cache import cached_survey
 from morphsnn.data.layout import find_samples
+from morphsnn.data.survey import data_digest
 from morphsnn.framing import Framing, ImageFraming
 from morphsnn.insight.sweep_results import SWEEP_FILE, SWEEP_JSON, Sweep, Trial, read_sweep
 from morphsnn.model import ModelConfig
 from morphsnn.recipes import likely_dataset
 from morphsnn.run_folder import ELSEWHERE, RunFolder
 from morphsnn.settings import Settings, read_settings
+from morphsnn.training.checks import check_for_data
 from morphsnn.training.plan import plan_model
 from morphsnn.training.report import best_of
 from morphsnn.training.workflow import train
@@ -56,7 +59,12 @@ def sweep(
         cache: A folder that keeps the frames. By default they last until the sweep ends.
     """
     settings, folder = settings or Settings(), Path(out)
-    config = _unchanged_model(Path(data), Path(manifest) if manifest else None, settings)
+    likely = likely_dataset(settings.model_dump())
+    samples = find_samples(data, manifest, settings.dataset, likely=likely)
+    check_for_data(settings, samples[0].is_image)
+    # The graphs depend on the kind of data, but not on the size of a frame.
+    framing = ImageFraming(4096) if samples[0].is_image else Framing(4096, 4096)
+    config = plan_model(framing, 2, settings)
     base: dict[str, float] = {name: getattr(config, name) for name in VALUES if name != "nodes"}
     base = {"nodes": mean(stage.nodes for stage in config.stages), **base}
     changes = [None, *_changes(vary, config, settings)]
@@ -66,11 +74,11 @@ def sweep(
         for change in changes
     }
     own_cache = RunFolder(folder).cache
-    run = partial(
-        train, manifest=manifest, cache=cache or own_cache, device=device, overwrite=overwrite
-    )
+    cache = Path(cache or own_cache)
+    run = partial(train, manifest=manifest, cache=cache, device=device, overwrite=overwrite)
     with sole_writer(folder, folder / ".lock"):
-        trials = {} if overwrite else _earlier_trials(folder, settings)
+        digest = data_digest(samples, cached_survey(samples, cache))
+        trials = {} if overwrite else _earlier_trials(folder, settings, digest)
         for number, ((change, seed), changed) in enumerate(plan.items(), 1):
             name = f"{change[0]}-{change[1]}" if change else "unchanged"
             say(f"Run {number} of {len(plan)}: {name}, seed {seed}")
@@ -80,17 +88,10 @@ def sweep(
             trials[setting, value, seed] = Trial(
                 setting, value, seed, *scores, report.validation.samples
             )
-            found = Sweep(settings.model_dump(exclude={"seed"}), base, list(trials.values()))
+            found = Sweep(settings.model_dump(exclude={"seed"}), digest, base, [*trials.values()])
             SWEEP_JSON.write(folder / SWEEP_FILE, found.to_dict())
         shutil.rmtree(own_cache, ignore_errors=True)
     return found
-
-
-def _unchanged_model(data: Path, manifest: Path | None, settings: Settings) -> ModelConfig:
-    """Its graphs depend on the kind of data, but not on the size of a frame."""
-    likely = likely_dataset(settings.model_dump())
-    images = find_samples(data, manifest, settings.dataset, likely=likely)[0].is_image
-    return plan_model(ImageFraming(4096) if images else Framing(4096, 4096), 2, settings)
 
 
 def _changes(vary: Vary | None, config: ModelConfig, settings: Settings) -> list[Change]:
@@ -118,7 +119,7 @@ def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return read_settings(None, {**settings.model_dump(exclude_unset=True), **changes})
 
 
-def _earlier_trials(folder: Path, settings: Settings) -> dict[tuple[Any, ...], Trial]:
+def _earlier_trials(folder: Path, settings: Settings, data: str) -> dict[tuple[Any, ...], Trial]:
     if not (folder / SWEEP_FILE).exists():
         return {}
     earlier = read_sweep(folder)
@@ -128,4 +129,6 @@ def _earlier_trials(folder: Path, settings: Settings) -> dict[tuple[Any, ...], T
             raise InputError(
                 f"{folder}: holds a sweep whose {name} is {was}, not {now}; {ELSEWHERE}"
             )
+    if earlier.data != data:
+        raise InputError(f"{folder}: holds a sweep on other data; {ELSEWHERE}")
     return {(trial.setting, trial.value, trial.seed): trial for trial in earlier.trials}

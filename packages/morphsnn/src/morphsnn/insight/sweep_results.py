@@ -53,10 +53,12 @@ class Sweep:
 
     Attributes:
         settings: What all trials start from, but for the seed.
+        data: A digest of the samples, with their labels and parts.
         base: The unchanged values. `nodes` is the mean if the stages differ.
     """
 
     settings: dict[str, Any]
+    data: str
     base: dict[str, float]
     trials: list[Trial]
 
@@ -95,7 +97,8 @@ class Sweep:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
         base = {name: fields["base"][name] for name in SYMBOLS}
-        return cls(fields["settings"], base, [Trial(**trial) for trial in fields["trials"]])
+        trials = [Trial(**trial) for trial in fields["trials"]]
+        return cls(fields["settings"], fields["data"], base, trials)
 
 
 def read_sweep(folder: Path) -> Sweep:

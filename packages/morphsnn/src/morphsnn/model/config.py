@@ -89,7 +89,9 @@ class ModelConfig:
         if self.plastic and is_random:
             raise InputError("a random graph is fixed; pass plastic=False with random_graph_seed")
         if self.neuron == "gelu" and (self.plastic or is_random or self.wide_stem):
-            raise InputError("MorphANN has a static graph and a 3×3 stem; start from cifar10-ann")
+            raise InputError(
+                "MorphANN has a static graph and a 3×3 stem; keep those, or use a spiking preset"
+            )
 
     @property
     def stride(self) -> int:

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from morphsnn.ood.evidence import Evidence
@@ -16,6 +17,8 @@ from snncore.errors import InputError
 
 KEPT_SCORES = 999
 ROWS_AT_ONCE = 1024
+# How far another processor or batch size may move a score, as a share of it.
+ROUNDING = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +53,16 @@ class Detector:
     def score(self, evidence: Evidence) -> Tensor:
         """[B]; higher is more unusual."""
         method = METHODS[self.name]
+        if method.keeps and not self.learnt:
+            raise InputError(f"the detector {self.name} has learnt nothing; call fit() first")
         view = method.view(evidence)
         if torch.compiler.is_exporting():
             return method.score(self.learnt, view)
         return torch.cat([method.score(self.learnt, rows) for rows in view.split(ROWS_AT_ONCE)])
+
+    def rejects(self, scores: Tensor) -> Tensor:
+        """[B]; true where the answer is "unknown"."""
+        return scores.double() > self.threshold
 
     def calibrate(self, validation: Evidence) -> Self:
         scores = self.score(validation).sort().values
@@ -73,18 +82,23 @@ class Detector:
         scores, kept = self.known_scores.double().numpy(), 1 - self.false_alarm_rate
         if not self.false_alarm_rate or len(scores) < 2:
             return math.inf
-        if not self.is_extrapolated:
-            return float(np.quantile(scores, kept, method="weibull"))
-        # Beyond the highest score, the tail is taken to fall exponentially, as the upper half does.
-        upper = scores[(len(scores) - 1) // 2 :]
-        beyond = -math.log(self.false_alarm_rate * (len(scores) + 1))
-        return float(scores[-1] + (upper[1:] - upper[0]).mean() * beyond)
+        if self.is_extrapolated:
+            level = _beyond_highest(scores, self.false_alarm_rate)
+        else:
+            level = float(np.quantile(scores, kept, method="weibull"))
+        # If many inputs score exactly this, the least rounding would make them all unknown.
+        return level + ROUNDING * abs(level) if (scores == level).sum() > 1 else level
 
     def describe_rate(self) -> str:
         rate, count = self.false_alarm_rate, len(self.known_scores)
         if math.isinf(self.threshold):
             cause = "it was calibrated on one sample" if rate else "the false-alarm rate is 0"
             return f'No input is answered "unknown": {cause}'
+        if self.known_scores[0] == self.known_scores[-1]:
+            return (
+                f"The detector {self.name} gave every validation input the same score, so it may "
+                "miss unfamiliar ones; train for longer, or choose another --detector"
+            )
         share = f'{100 * rate:.3g}% of known inputs are answered "unknown"'
         if self.is_extrapolated:
             return f"Very roughly {share}: {count} validation scores are too few to measure that"
@@ -98,3 +112,16 @@ class Detector:
         if set(learnt) != {"known_scores", *METHODS[self.name].keeps}:
             raise InputError(f"these are not the tensors of the detector {self.name}")
         return replace(self, known_scores=learnt.pop("known_scores"), learnt=learnt)
+
+
+def _beyond_highest(scores: NDArray[np.float64], rate: float) -> float:
+    """The threshold that keeps `rate` on average, if the upper half falls off exponentially.
+
+    Let its k scores exceed the middle one by S in all. A new score then exceeds the highest by cS
+    with a chance of 1 / (n + 1) / Π (1 + c i / (i + 1)), for i from 1 to k, whatever the scale.
+    """
+    upper = scores[(len(scores) - 1) // 2 :]
+    ranks, candidates = np.arange(1, len(upper)), np.geomspace(1e-9, 1e9, 1000)
+    falls = np.log1p(np.outer(candidates, ranks / (ranks + 1))).sum(1)
+    chosen = np.interp(-math.log(rate * (len(scores) + 1)), falls, candidates)
+    return float(scores[-1] + chosen * (upper - upper[0]).sum())

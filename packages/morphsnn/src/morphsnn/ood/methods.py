@@ -26,6 +26,12 @@ class Method(NamedTuple):
     keeps: tuple[str, ...] = ()
 
 
+def check_suited(name: str, plastic: bool) -> None:
+    """Refuse a method that the model cannot serve, before any work is done for it."""
+    if name == "dgp" and not plastic:
+        raise InputError(NEEDS_PLASTICITY)
+
+
 def _signature(evidence: Evidence) -> Tensor:
     if evidence.signature is None:
         raise InputError(NEEDS_PLASTICITY)

@@ -55,8 +55,14 @@ def dirichlet_figure(histories: Mapping[str, Sequence[Epoch]]) -> Figure:
             (lines[title],) = axes.plot(numbers, values, ".-", color=f"C{index}", markersize=3)
     titles = "Before diffusion", "After diffusion", "After, as a share of before"
     for axes, title in zip(panels, titles, strict=True):
-        axes.set(title=title, xlabel="Epoch", ylim=(0, 1.05 * axes.get_ylim()[1]))
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        axes.set(title=title, xlabel="Epoch")
+        drawn = np.concatenate([line.get_ydata() for line in axes.lines])
+        drawn = drawn[drawn > 0]
+        if len(drawn) and drawn.max() > 10 * drawn.min():  # One peak would flatten all the rest.
+            axes.set_yscale("log", nonpositive="mask")
+        else:
+            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     panels[0].set_ylabel("Energy")
     panels[2].yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     add_legend(figure, lines)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from morphsnn.classifier import AnyPath, Classifier, load, model_file
+from morphsnn.classifier import AnyPath, Classifier, load
 from morphsnn.data.gestures import with_gesture_names
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_inputs
@@ -21,7 +21,7 @@ from morphsnn.insight.sampling import SAMPLES, check_draw, stratified
 from morphsnn.insight.sweep_results import read_sweep
 from morphsnn.ood.comparison import compare_detectors
 from morphsnn.report.findings import Embedding, Findings, RunFindings
-from morphsnn.run_folder import MODEL_FILE, RUN_JSON, RunFolder
+from morphsnn.run_folder import MODEL_FILE, RUN_JSON, RunFolder, model_file
 from morphsnn.scores import Evaluation
 from morphsnn.training.report import Report
 from snncore.app.progress import say

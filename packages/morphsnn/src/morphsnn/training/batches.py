@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from morphsnn.data.augment import Augmentation
-from morphsnn.data.cache import FrameFile
+from morphsnn.data.frame_file import FrameFile
 from morphsnn.data.image_augment import ImageAugmentation, asked_for
 from morphsnn.framing import AnyFraming, ImageFraming
 from morphsnn.settings import Settings
-from snncore.errors import InputError
 
 
 class Batches:
@@ -30,11 +29,6 @@ class Batches:
             self._augment = augment.for_images()
             if asked_for(settings):
                 self._heavy = ImageAugmentation(settings, framing, classes)
-        elif asked_for(settings):
-            raise InputError(
-                f"{asked_for(settings)[0]} is for images, and these are event recordings; "
-                "omit it, or choose a recipe for events"
-            )
         else:
             # Dropping leaves whole counts, and resized frames hold fractions.
             has_fractions = framing.size and framing.counts != "binary"

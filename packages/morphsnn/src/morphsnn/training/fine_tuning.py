@@ -7,10 +7,14 @@ from pathlib import Path
 
 import torch
 
-from morphsnn.classifier import Classifier, load, model_file
+from morphsnn.classifier import Classifier, load, trained_digests
+from morphsnn.data.samples import Sample
+from morphsnn.data.survey import Survey
 from morphsnn.model import ModelConfig, MorphSNN
-from morphsnn.run_folder import RunFolder
+from morphsnn.recipes import RECIPES
+from morphsnn.run_folder import RunFolder, model_file
 from morphsnn.settings import Settings
+from snncore.app.progress import say
 from snncore.errors import InputError
 
 INHERITED = (
@@ -23,15 +27,38 @@ INHERITED = (
 class Start:
     """The saved classifier whose network and framing a new run takes over."""
 
-    def __init__(self, source: Path, run: RunFolder, settings: Settings) -> None:
+    def __init__(self, source: Path, run: RunFolder) -> None:
         path = model_file(source)
         if path.resolve() == run.model.resolve():
             raise InputError(f"{run.path}: holds the run to start from; choose another --out")
         self.classifier: Classifier = load(source)
         self.digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        self._source = source
+
+    def inherited(self, settings: Settings) -> Settings:
+        """With this run's network and framing, in place of the defaults or of a recipe's."""
+        earlier = Settings().model_dump() | self.classifier.settings
+        recipe = RECIPES.get(settings.recipe or "", {})
         for name in INHERITED:
-            if name in settings.model_fields_set and getattr(settings, name) is not None:
-                raise InputError(f"{source}: a run that starts from it keeps its {name}; omit that")
+            accepted = None, recipe.get(name), self.classifier.settings.get(name)
+            if name in settings.model_fields_set and getattr(settings, name) not in accepted:
+                raise InputError(
+                    f"{self._source}: a run that starts from it keeps its {name}; omit that"
+                )
+        if settings.recipe:
+            say(f"Keeping the network and framing of {self._source}; the recipe sets the rest")
+        return settings.model_copy(update={name: earlier[name] for name in INHERITED})
+
+    def report_seen(self, samples: Sequence[Sample], survey: Survey) -> None:
+        """What the earlier run learnt from flatters the new one, and lowers its threshold."""
+        trained = trained_digests(self._source, self.classifier)
+        for part in ("validation", "test"):
+            digests = (survey[sample.path].digest for sample in samples if sample.part == part)
+            if count := sum(digest in trained for digest in digests):
+                say(
+                    f"{self._source} was trained on {count:,} of the {part} samples, so expect a "
+                    'lower accuracy on new inputs, and more answers of "unknown"'
+                )
 
     def config(self, classes: int) -> ModelConfig:
         return replace(self.classifier.model.config, classes=classes)

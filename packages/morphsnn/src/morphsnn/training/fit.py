@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from morphsnn.classifier import Classifier
-from morphsnn.data.cache import FrameFile
+from morphsnn.data.frame_file import FrameFile
 from morphsnn.insight.dirichlet import dirichlet_energies
 from morphsnn.insight.tracing import traced
 from morphsnn.run_folder import CHECKPOINT_FORMAT

@@ -20,7 +20,7 @@ def plan_model(framing: AnyFraming, classes: int, settings: Settings) -> ModelCo
     else:
         base = _for_input(min(height, width), in_channels == 3, settings.stages)
     if base.stride > min(height, width):
-        cure = "raise --frame-size, or omit --preset" if settings.preset else "lower --stages"
+        cure = f"give --frame-size {base.stride}, or lower --stages"
         raise InputError(
             f"these {len(base.stages)} stages need frames of at least {base.stride} pixels a side, "
             f"and the frames are {width}×{height}; {cure}"

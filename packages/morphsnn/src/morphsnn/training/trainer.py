@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from morphsnn.data.cache import FrameFile
+from morphsnn.data.frame_file import FrameFile
 from morphsnn.framing import AnyFraming
 from morphsnn.model import ModelConfig, MorphSNN
 from morphsnn.settings import Settings

@@ -12,18 +12,18 @@ from morphsnn.data.cache import cached_frames, cached_survey
 from morphsnn.data.framing_plan import plan_framing
 from morphsnn.data.labels import class_indices, class_names
 from morphsnn.data.layout import find_samples
-from morphsnn.data.samples import Sample
+from morphsnn.data.samples import Sample, require_kind
 from morphsnn.data.sensor import report_rescaled
 from morphsnn.data.split import with_validation
-from morphsnn.data.survey import Survey, contents, digest
+from morphsnn.data.survey import Survey, data_digest
 from morphsnn.evaluation import judge
 from morphsnn.framing import ImageFraming
 from morphsnn.ood import Detector
 from morphsnn.ood.fitting import Familiar
-from morphsnn.ood.methods import NEEDS_PLASTICITY
 from morphsnn.recipes import likely_dataset
 from morphsnn.run_folder import RUN_JSON, RunFolder
 from morphsnn.settings import Settings
+from morphsnn.training.checks import check_for_data, check_for_model
 from morphsnn.training.fine_tuning import Start
 from morphsnn.training.fit import Fit
 from morphsnn.training.plan import plan_epochs, plan_model
@@ -57,13 +57,17 @@ def train(
     """
     settings = settings or Settings()
     processor = choose_device(device)
-    table, likely = Path(manifest) if manifest else None, likely_dataset(settings.model_dump())
-    samples = find_samples(Path(data), table, settings.dataset, likely=likely)
+    likely = likely_dataset(settings.model_dump())
+    samples = find_samples(data, manifest, settings.dataset, likely=likely)
+    check_for_data(settings, samples[0].is_image)
     classes = _classes_to_learn(samples, data)
     labels = class_indices(samples, classes)
     run = RunFolder(Path(out))
     cache_folder = Path(cache) if cache else run.cache
-    start = Start(Path(start_from), run, settings) if start_from else None
+    start = Start(Path(start_from), run) if start_from else None
+    if start:
+        require_kind(samples, start.classifier.framing, data)
+        settings = start.inherited(settings)
     settings = settings.for_images() if samples[0].is_image else settings
     origin = {"settings": settings.model_dump(), "start": start and start.digest}
 
@@ -72,19 +76,19 @@ def train(
             run.require_own(origin)
         survey = cached_survey(samples, cache_folder)
         samples = with_validation(samples, survey, settings.validation_share, settings.seed)
-        trained_with = {**origin, "data": _data_digest(samples, survey)}
+        trained_with = {**origin, "data": data_digest(samples, survey)}
         if not overwrite:
             run.require_own(trained_with)
             if run.model.exists() and not run.checkpoint.exists():
                 return _finished_report(run)
 
         if start:
+            start.report_seen(samples, survey)
             framing, config = start.classifier.framing, start.config(len(classes))
         else:
             framing = plan_framing(survey, settings)
             config = plan_model(framing, len(classes), settings)
-        if settings.detector == "dgp" and not config.plastic:
-            raise InputError(NEEDS_PLASTICITY)
+        check_for_model(settings, framing, config)
         trainer = Trainer(config, framing, settings, processor)
         if start:
             start.fill(trainer.model, classes)
@@ -136,10 +140,6 @@ def _finished_report(run: RunFolder) -> Report:
         raise InputError(f"{run.path}: this run has finished; train again with --overwrite")
     say(f"{run.path} already holds this run, finished. To train again, add --overwrite")
     return RUN_JSON.read(run.report, Report.from_dict)
-
-
-def _data_digest(samples: Sequence[Sample], survey: Survey) -> str:
-    return digest([contents(samples, survey), [(each.label, each.part) for each in samples]])
 
 
 def _split_row(sample: Sample, survey: Survey) -> dict[str, Any]:

@@ -4,13 +4,13 @@ import importlib
 import os
 import sys
 from contextlib import redirect_stdout
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from morphsnn.data.files import list_files
 from morphsnn.data.public.catalog import set_named
 from morphsnn.data.public.sets import public_samples
+from morphsnn.extras import require_extra
 from snncore.app.progress import say
 from snncore.errors import InputError
 
@@ -54,11 +54,7 @@ def download(dataset: str, out: str | os.PathLike[str]) -> Path:
     if dataset in BY_HAND:
         raise InputError(f"{out}: {dataset} cannot be fetched for you; {way_to_get(dataset, out)}")
     fetcher = FETCHERS[dataset]
-    if not find_spec(fetcher.library):
-        raise InputError(
-            f"fetching {dataset} needs {fetcher.library}: in the project's folder, run "
-            f'pip install ./packages/snncore "./packages/morphsnn[{EXTRAS[fetcher.library]}]"'
-        )
+    require_extra(EXTRAS[fetcher.library], f"fetching {dataset}", fetcher.library)
     if (out / fetcher.folder).exists():  # The library completes what it began.
         _fetch(dataset, out, out)
     else:

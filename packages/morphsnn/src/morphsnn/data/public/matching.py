@@ -48,7 +48,7 @@ def is_set(dataset: str, folder: Path, names: Sequence[str]) -> bool:
         return True
     samples = _samples_among(names)
     found = list(files_of(dataset, folder, samples))
-    if not found or len(found) < len(samples):
+    if not found or len(found) < len(samples) or _are_lookalikes(dataset, names, found):
         return False
     shown = _last_folders(folder, 1)
     numbers = defaultdict(set)
@@ -58,6 +58,15 @@ def is_set(dataset: str, folder: Path, names: Sequence[str]) -> bool:
                 return False
             numbers[file.fields["label"]].add(int(file.fields["number"]))
     return all(min(each) <= 1 and max(each) - min(each) < len(each) for each in numbers.values())
+
+
+def _are_lookalikes(dataset: str, names: Sequence[str], found: Sequence[Found]) -> bool:
+    """Anyone may have folders of cats and dogs, or recordings named like user01_led.aedat."""
+    if dataset == "cifar10":
+        return len({file.fields["label"] for file in found}) < set_named(dataset).classes
+    if dataset == "dvs-gesture" and "gesture" not in found[0].fields:
+        return not any(name.lower().endswith("_labels.csv") for name in names)
+    return False
 
 
 def _samples_among(names: Sequence[str]) -> list[str]:
