@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from gen1c_mdd.benchmark.analyses import ablations, detection, overlap, pooling, representations
 from gen1c_mdd.benchmark.analyses.auroc import Contest, auroc, draw_resamples
+from gen1c_mdd.benchmark.analyses.headroom import beside_mdd
 from gen1c_mdd.benchmark.outcomes import Outcome
 from gen1c_mdd.benchmark.protocol import chosen_protocol, plan_folds
 from gen1c_mdd.corruptions import FAMILIES, SEVERITIES, corrupt, draw_corruption
@@ -92,6 +93,17 @@ def test_a_detection_cell_by_hand():
     assert (pair["auroc"], pair["ceiling"], pair["on_changed_windows"]) == (0.625, 0.75, 1)
     assert (cells["whole"]["auroc"], cells["8"]["windows"], cells["16"]["windows"]) == (1, 1, 0)
     assert detection.changes(outcomes)["hot_pixel"]["5"] == {"frames": 0.25, "recordings": 1}
+
+
+def test_the_distance_to_the_ceiling_by_hand():
+    def cells(value):
+        levels = list(map(str, SEVERITIES))
+        return {x: {n: {"8": {"auroc": value, "ceiling": 0.9}} for n in levels} for x in FAMILIES}
+
+    both = {"MDD": cells(0.7), "X": cells(0.95)}
+    both["X"]["event_flood"]["2"]["8"]["auroc"] = 0.6
+    found = beside_mdd(both, "X", 8)
+    assert list(found.values()) == pytest.approx([0.3 / 30, 0.2, 0.05, 0.1, "event_flood", 2])
 
 
 def test_each_recording_is_judged_by_the_threshold_of_its_own_fold():

@@ -9,6 +9,7 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
+from gen1c_mdd.alarms import Panel
 from gen1c_mdd.benchmark import run_benchmark
 from gen1c_mdd.benchmark.dataset import Dataset
 from gen1c_mdd.benchmark.passes import corrupted_pieces
@@ -18,6 +19,7 @@ from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.drives import simulate_drive, write_drives
 from gen1c_mdd.efficient import PRECISIONS, EfficientMDD
 from gen1c_mdd.extraction import extract
+from gen1c_mdd.gauges import read_gauges
 from gen1c_mdd.hosts.front_end import FrontEnd
 from gen1c_mdd.hosts.taps import Tap
 from gen1c_mdd.recordings import find_recordings, open_recording
@@ -142,13 +144,44 @@ def test_efficient_mdd_s_figures_are_those_of_a_plain_fit_and_stream(folder, fin
     assert "0.926" in finished.page.read_text("utf-8")  # The paper's, for dropout at S5.
 
 
+@pytest.mark.parametrize("name", ["Monitor", "Input only"])
+def test_the_gauges_figures_are_those_of_a_plain_fit(folder, finished, name):
+    report = finished.to_dict()
+    (fold,) = report["folds"]
+    frames = [np.load(path) for path in sorted(folder.iterdir())]
+    fitting, calibration = ([frames[i] for i in fold[r]] for r in ("fitting", "calibration"))
+    host = FrontEnd(2).calibrate(fitting)
+    mdd = MDD.fit(*([extract(host, x) for x in group] for group in (fitting, calibration)))
+
+    def read(x):
+        return [read_gauges(x), mdd.branches(extract(host, x))][: 2 if name == "Monitor" else 1]
+
+    def windows(recordings):
+        return np.ravel(
+            [panel.branches(*read(x)).max(1).reshape(-1, 8).mean(1) for x in recordings]
+        )
+
+    panel = Panel.fit(*zip(*map(read, fitting + calibration), strict=True))
+    clean = windows(frames[index] for index in fold["held_out"])
+    for family in FAMILIES:
+        damaged = windows(corrupt(frames[i], family, 2, 42, i) for i in fold["held_out"])
+        expected = roc_auc_score(np.repeat([0, 1], len(clean)), np.r_[clean, damaged])
+        assert report["detection"][name][family]["2"]["8"]["auroc"] == pytest.approx(expected)
+
+
+def test_a_folder_from_before_the_gauges_gains_them(folder, finished, out):
+    for path in [*out.glob("units/*-gauges.*"), next(out.glob("units/*-panels.*"))]:
+        path.unlink()
+    assert run_benchmark(folder, out, **SETTINGS).to_dict() == finished.to_dict()
+
+
 def test_the_files(folder, finished):
     text, page = finished.json.read_text(), finished.page.read_text("utf-8")
     report = json.loads(text, parse_constant=pytest.fail)
     assert report == finished.to_dict()
     assert report["detection"]["MDD"]["hot_pixel"]["5"]["256"]["auroc"] is None
     assert report["pca_width"]["recordings"] == "sensitivity"
-    assert len(report["baselines"]["1"]) == 9
+    assert len(report["baselines"]["1"]) == 11
     assert folder.parent.name not in text + page
     assert "b&amp;" in page
     assert "untrained" in page

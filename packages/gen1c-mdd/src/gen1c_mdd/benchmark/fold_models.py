@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gen1c_mdd.alarms import Panel
 from gen1c_mdd.benchmark.analyses.ablations import COMPONENTS, OTHER_COMPONENTS
 from gen1c_mdd.benchmark.dataset import Dataset
-from gen1c_mdd.benchmark.outcomes import EFFICIENT, MAIN_DETECTOR
+from gen1c_mdd.benchmark.gauged import gauged_scores
+from gen1c_mdd.benchmark.outcomes import EFFICIENT, MAIN_DETECTOR, prefixed, under
 from gen1c_mdd.benchmark.protocol import Fold
 from gen1c_mdd.benchmark.store import Arrays, Store
 from gen1c_mdd.benchmark.stored_rows import OnDisk, as_arrays, as_rows
@@ -30,6 +32,7 @@ from gen1c_mdd.efficient.stored import (
     scorers_from,
 )
 from gen1c_mdd.extraction import iter_features
+from gen1c_mdd.gauges import read_gauges
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.recordings import Recording
 from gen1c_mdd.recordings.sampling import evenly_spaced_frames
@@ -96,6 +99,10 @@ class FoldModels:
         return MDD.from_arrays(self.store.unit(f"{self.name}-mdd", fit))
 
     @cached_property
+    def panels(self) -> dict[str, Panel]:
+        return {name: Panel.from_arrays(under(name, self._gauged)) for name in ("monitor", "input")}
+
+    @cached_property
     def baselines(self) -> dict[str, Detector]:
         fits = track(BASELINES.items(), "Fitting the baselines", len(BASELINES))
         return {name: fit(self.fitting, self.calibration, self.seed) for name, fit in fits}
@@ -105,7 +112,7 @@ class FoldModels:
         return Yardstick(self.fitting)
 
     def scores(self, descriptors: Descriptors, efficient: Floats) -> Arrays:
-        """The entries that every trial holds. A further detector adds its `score/NAME` here."""
+        """The entries of every trial that come from the host."""
         branches = self.mdd.branches(descriptors)
         entries = {"branches": branches, f"score/{MAIN_DETECTOR}": branches.max(1)}
         layers = self.sampled_host.descriptor.layers
@@ -129,10 +136,28 @@ class FoldModels:
                 "spread": spread_of_means(self.fitting),
             }
 
-        return self.store.unit(f"{self.name}-reference", compute)
+        return self.store.unit(f"{self.name}-reference", compute) | under("scored", self._gauged)
 
     def discard_descriptors(self) -> None:
         self.store.discard(f"descriptors-{self.name}-*")
+
+    @cached_property
+    def _gauged(self) -> Arrays:
+        """The panels, fitted on all clean recordings as a monitor's are; and calibration scores."""
+
+        def fit() -> Arrays:
+            indices = self.fold.fitting + self.fold.calibration
+            recordings = track(indices, "Reading the gauges", len(indices))
+            readings = [read_gauges(self.data.recordings[index]) for index in recordings]
+            branches = [self.mdd.branches(self._clean(index)) for index in indices]
+            panels = {"monitor": Panel.fit(readings, branches), "input": Panel.fit(readings)}
+            calibration = list(zip(readings, branches, strict=True))[len(self.fold.fitting) :]
+            unit = prefixed("scored", joined([gauged_scores(panels, *x) for x in calibration]))
+            for name, panel in panels.items():
+                unit |= prefixed(name, panel.to_arrays())
+            return unit
+
+        return self.store.unit(f"{self.name}-panels", fit)
 
     def _extract(self) -> None:
         indices = self.fold.fitting + self.fold.calibration

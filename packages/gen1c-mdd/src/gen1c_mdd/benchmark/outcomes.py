@@ -8,7 +8,9 @@ from gen1c_mdd.corruptions import SEVERITIES
 from gen1c_mdd.efficient import PRECISIONS
 
 MAIN_DETECTOR = "MDD"
+MONITOR, INPUT_ONLY = "Monitor", "Input only"
 EFFICIENT = {precision: f"Efficient MDD {precision}" for precision in PRECISIONS}
+DETECTORS = (MAIN_DETECTOR, MONITOR, INPUT_ONLY, *EFFICIENT.values())
 WORST = SEVERITIES[-1]
 
 
@@ -18,7 +20,8 @@ class Outcome:
 
     `clean` and each value of `damaged` is a trial, which holds:
 
-    - `score/NAME` `[N]` for each detector, and `branches` `[N, 3]`;
+    - `branches` `[N, 3]`, and `score/NAME` `[N]` for each detector, of which the two that have
+      gauges score only held-out recordings;
     - `changed` `[N]` if it is corrupted, and for rate shift `cells` `[N, 2]`: how many cells
       changed, and how many were not zero;
     - `residual/K` `[N]`, B1 with K components, in recordings that serve the PCA sweep;

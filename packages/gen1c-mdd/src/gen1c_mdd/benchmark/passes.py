@@ -51,20 +51,21 @@ def corrupted_pieces(
             if corruption.frames[rows].any():
                 damaged = corruption.apply(chunk, rows.start, out=buffer[: len(chunk)])
                 changed = changed_frames(chunk, damaged)
-                features = _updated(host, features, damaged, changed, known)
+                features = updated(host, features, damaged, changed, known)
                 known.append((damaged, features))
             descriptors = history.describe(features)
             pieces.append(Piece(rows, chunk, damaged, changed, descriptors, features))
         yield pieces
 
 
-def _updated(
+def updated(
     host: Host,
     features: Features,
     damaged: Frames,
     stale: NDArray[np.bool_],
-    known: Sequence[tuple[Frames, Features]],
+    known: Sequence[tuple[Frames, Features]] = (),
 ) -> Features:
+    """`features`, with the `stale` rows made anew for `damaged` unless they are `known`."""
     for frames, their_features in known:
         if stale.any() and (same := stale & ~changed_frames(frames, damaged)).any():
             features, stale = features.with_rows(same, their_features[same]), stale & ~same

@@ -53,8 +53,7 @@ def run_benchmark(
     """
     if window < 1:
         raise InputError(f"the window is {window} frames long; choose 1 or more")
-    if not 0 <= seed < 2**32:
-        raise InputError(f"the seed is {seed}; choose one from 0 to {2**32 - 1}")
+    check_seed(seed)
     host = None if host is None else as_host(host)
     blank = FrontEnd(host_width, time=time) if host is None else host
     own = OwnHosts(lambda fitting: FrontEnd(host_width, time=time).calibrate(fitting))
@@ -67,6 +66,7 @@ def run_benchmark(
     origin = {"fingerprint": blank.fingerprint(), "calibrated_in_each_fold": host is None}
     identities = [f"{each.identity()}/{n}" for each, n in zip(found, dataset.numbers, strict=True)]
     store = Store(Path(out))
+    # Those in the host's units. Gauges have units of their own, which an older run can gain.
     detectors = [MAIN_DETECTOR, *EFFICIENT.values()]
     claim = {"data": identities, "host": origin, "detectors": detectors, **settings}
     with store.claimed(claim, overwrite):
@@ -80,3 +80,8 @@ def run_benchmark(
             **analyse(findings, window, seed),
         }
         return Report.write(fields, store.json, store.page)
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise InputError(f"the seed is {seed}; choose one from 0 to {2**32 - 1}")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from snncore.app.json_files import JsonFormat
 from snncore.app.locking import sole_writer
 from snncore.errors import InputError
-from snncore.saved import SavedFormat
+from snncore.saved import Saved, SavedFormat
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -49,16 +49,16 @@ class Store:
 
     def unit(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         """The stored unit, which is first computed and written if it is missing."""
-        path = self._path(name)
-        if not path.exists():
+        if not self.has(name):
             tensors = {key: torch.from_numpy(np.array(each)) for key, each in compute().items()}
-            UNIT_FORMAT.write(path, tensors, {})
-        try:
-            return {key: each.numpy() for key, each in UNIT_FORMAT.read(path).tensors.items()}
-        except InputError as error:
-            raise InputError(
-                f"{path}: is damaged, or from a newer release; delete it, and run again"
-            ) from error
+            UNIT_FORMAT.write(self._path(name), tensors, {})
+        return {key: each.numpy() for key, each in self._read(name).tensors.items()}
+
+    def fields(self, name: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """As `unit`, for plain JSON data."""
+        if not self.has(name):
+            UNIT_FORMAT.write(self._path(name), {}, compute())
+        return self._read(name).metadata
 
     def discard(self, pattern: str) -> None:
         for path in self.units.glob(pattern + UNIT_SUFFIX):
@@ -66,6 +66,14 @@ class Store:
 
     def _path(self, name: str) -> Path:
         return self.units / (name + UNIT_SUFFIX)
+
+    def _read(self, name: str) -> Saved:
+        try:
+            return UNIT_FORMAT.read(self._path(name))
+        except InputError as error:
+            raise InputError(
+                f"{self._path(name)}: is damaged, or from a newer release; delete it, and run again"
+            ) from error
 
     def _check(self, settings: Mapping[str, Any]) -> None:
         cure = "choose another --out, or pass --overwrite to replace it"

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from gen1c_mdd.benchmark.analyses import ablations, detection, overlap, pooling
+from gen1c_mdd.benchmark.analyses.headroom import beside_mdd
 from gen1c_mdd.benchmark.analyses.quantising import int16_loss
 from gen1c_mdd.benchmark.analyses.representations import representations
 from gen1c_mdd.benchmark.dataset import Dataset
 from gen1c_mdd.benchmark.fold_models import FoldModels, HostPlan
-from gen1c_mdd.benchmark.outcomes import Outcome
+from gen1c_mdd.benchmark.outcomes import DETECTORS, INPUT_ONLY, MONITOR, Outcome
 from gen1c_mdd.benchmark.protocol import Fold
 from gen1c_mdd.benchmark.store import Arrays, Store
 from gen1c_mdd.benchmark.trial import RecordingTrials
@@ -59,19 +60,19 @@ def work_through(
 
 def analyse(found: Findings, window: int, seed: int) -> dict[str, Any]:
     outcomes = found.held_out
-    names = detection.detectors(outcomes)
     cells = {
         name: detection.detection(outcomes, name, window, np.random.default_rng(seed))
-        for name in names
+        for name in DETECTORS
     }
     return {
         "detection": cells,
+        "beside_mdd": {name: beside_mdd(cells, name, window) for name in (MONITOR, INPUT_ONLY)},
         "int16_loss": {str(n): int16_loss(cells, n) for n in sorted({1, window})},
         "changes": detection.changes(outcomes),
         "branches": ablations.branches(outcomes, window),
         "representations": representations(outcomes),
         "operating_points": {
-            name: detection.operating_points(outcomes, name, window) for name in names
+            name: detection.operating_points(outcomes, name, window) for name in DETECTORS
         },
         "baselines": ablations.baselines(outcomes, window),
         "pca_width": {

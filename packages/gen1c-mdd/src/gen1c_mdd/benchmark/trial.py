@@ -6,17 +6,19 @@ import numpy as np
 
 from gen1c_mdd.benchmark.analyses import overlap, pooling
 from gen1c_mdd.benchmark.fold_models import FoldModels, joined
+from gen1c_mdd.benchmark.gauged import corrupted_readings, gauged_scores
 from gen1c_mdd.benchmark.outcomes import WORST, Outcome, prefixed, under
 from gen1c_mdd.benchmark.passes import Piece, corrupted_pieces
 from gen1c_mdd.benchmark.store import Arrays
 from gen1c_mdd.benchmark.stored_rows import stored_rows
 from gen1c_mdd.benchmark.yardstick import mean_vector
-from gen1c_mdd.corruptions import FAMILIES, SEVERITIES, draw_corruption
+from gen1c_mdd.corruptions import FAMILIES, SEVERITIES, Corruption, draw_corruption
 from gen1c_mdd.descriptors.features import Features
 from gen1c_mdd.descriptors.history import Descriptors
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.efficient.batch import RecordingHistory
 from gen1c_mdd.extraction import iter_features
+from gen1c_mdd.gauges import read_gauges
 from snncore.app.progress import track
 
 
@@ -40,6 +42,11 @@ class RecordingTrials:
             unit = self.store.unit(f"{self.name}-{family}", partial(self._corrupted, family))
             damaged |= {(family, level): under(str(level), unit) for level in SEVERITIES}
         self.store.discard(f"{self.name}-features")
+        if self.held_out:
+            unit = self.store.unit(f"{self.name}-gauges", partial(self._gauged, clean, damaged))
+            clean |= under("clean", unit)
+            for (family, level), trial in damaged.items():
+                trial |= under(f"{family}/{level}", unit)
         return Outcome(reference, clean, damaged)
 
     def input_residuals(self) -> Arrays:
@@ -65,12 +72,20 @@ class RecordingTrials:
         ((descriptors, efficient),) = self.models.sampled_host.describe([self._features])
         return self._trial(descriptors, efficient, self.held_out)
 
-    def _corrupted(self, family: str) -> Arrays:
+    def _drawn(self, family: str, level: int) -> Corruption:
         shape = (self.frames, *self.recording.frame_shape)
-        corruptions = [
-            draw_corruption(family, level, shape, seed=self.models.seed, recording=self.number)
-            for level in SEVERITIES
-        ]
+        return draw_corruption(family, level, shape, seed=self.models.seed, recording=self.number)
+
+    def _gauged(self, clean: Arrays, damaged: dict[tuple[str, int], Arrays]) -> Arrays:
+        scores = partial(gauged_scores, self.models.panels)
+        unit = prefixed("clean", scores(read_gauges(self.recording), clean["branches"]))
+        read = corrupted_readings(self.recording, [self._drawn(*cell) for cell in damaged])
+        for ((family, level), trial), readings in zip(damaged.items(), read, strict=True):
+            unit |= prefixed(f"{family}/{level}", scores(readings, trial["branches"]))
+        return unit
+
+    def _corrupted(self, family: str) -> Arrays:
+        corruptions = [self._drawn(family, level) for level in SEVERITIES]
         described: dict[int, list[Descriptors]] = {level: [] for level in SEVERITIES}
         changes: dict[int, list[Arrays]] = {level: [] for level in SEVERITIES}
         rows: dict[int, list[Floats]] = {level: [] for level in SEVERITIES}

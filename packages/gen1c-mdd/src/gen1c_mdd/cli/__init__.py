@@ -5,9 +5,11 @@ from typing import NoReturn
 
 from gen1c_mdd.cli.commands import app
 from gen1c_mdd.cli.export import export_c
+from gen1c_mdd.cli.field import field
 from gen1c_mdd.cli.stream import stream
 from snncore.app.command import run
 
+app.command()(field)
 app.command("export-c")(export_c)
 app.command()(stream)
 

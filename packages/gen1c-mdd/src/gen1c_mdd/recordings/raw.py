@@ -44,7 +44,7 @@ class EventRecording(Recording):
         from gen1c_mdd.recordings.kernels import count_into_bins
 
         step = self.chunk_length(chunk_frames)
-        places = [_places(side, self.downsample) for side in self._size]
+        places = [places_in_frame(side, self.downsample) for side in self._size]
         edges_us = BIN_US * np.arange(step * BINS + 1, dtype=np.int64)
         frames = np.zeros((step, *self.frame_shape), np.uint8)
         given = 0
@@ -59,6 +59,11 @@ class EventRecording(Recording):
         self._span_us = first_us, int(events.t[-1])
         if left := len(self) - given:
             yield frames[:left]
+
+    def events(self) -> Iterator[Events]:
+        """The whole sensor's events, in chunks. Time starts at 0, with the first frame."""
+        for first_us, each in self._events():
+            yield Events(each.t - first_us, each.x, each.y, each.p, *self._size)
 
     def identity(self) -> str:
         if isinstance(self.source, Path):
@@ -105,7 +110,8 @@ def no_events(name: Path | str) -> InputError:
     return InputError(f"{name}: holds no events; record it again, or leave it out")
 
 
-def _places(side: int, downsample: int) -> NDArray[np.int64]:
+def places_in_frame(side: int, downsample: int) -> NDArray[np.int64]:
+    """For each pixel along a side, its place after downsampling, or -1."""
     places = np.full(side, -1, np.int64)
     places[kept(side, downsample)] = np.arange(side // downsample)
     return places

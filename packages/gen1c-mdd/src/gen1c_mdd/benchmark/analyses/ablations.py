@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from gen1c_mdd.benchmark.analyses.auroc import Scores, auroc_by_family, mean
-from gen1c_mdd.benchmark.analyses.detection import detectors
-from gen1c_mdd.benchmark.outcomes import Outcome
+from gen1c_mdd.benchmark.outcomes import DETECTORS, Outcome
 from gen1c_mdd.benchmark.store import Arrays
 from gen1c_mdd.corruptions import SEVERITIES
 from gen1c_mdd.detectors.baselines import BASELINES
@@ -35,7 +34,7 @@ def branches(outcomes: Sequence[Outcome], window: int) -> dict[str, Any]:
 
 def baselines(outcomes: Sequence[Outcome], window: int) -> dict[str, Any]:
     """By window and detector (Table 5)."""
-    keys = {name: f"score/{name}" for name in detectors(outcomes)}
+    keys = {name: f"score/{name}" for name in DETECTORS}
     keys |= {name: f"baseline/{name}" for name in BASELINES}
     return {
         str(length): {

@@ -14,7 +14,7 @@ from gen1c_mdd.benchmark.analyses.auroc import (
     mean,
     ratio,
 )
-from gen1c_mdd.benchmark.outcomes import MAIN_DETECTOR, Outcome, trials, under
+from gen1c_mdd.benchmark.outcomes import Outcome, trials
 from gen1c_mdd.benchmark.store import Arrays
 from gen1c_mdd.corruptions import FAMILIES, SEVERITIES
 from gen1c_mdd.detectors.windows import threshold, window_means
@@ -103,7 +103,3 @@ def operating_points(outcomes: Sequence[Outcome], detector: str, window: int) ->
             alarms = [window_means(trial[key], window) > limit for trial, limit in pairs]
             shares[name] = mean(np.concatenate(alarms))
     return points
-
-
-def detectors(outcomes: Sequence[Outcome]) -> list[str]:
-    return sorted(under("score", outcomes[0].clean), key=lambda name: (name != MAIN_DETECTOR, name))

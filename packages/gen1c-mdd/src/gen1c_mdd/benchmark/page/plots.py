@@ -7,12 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gen1c_mdd.benchmark.outcomes import WORST
+from gen1c_mdd.benchmark.outcomes import INPUT_ONLY, MAIN_DETECTOR, MONITOR, WORST
 from gen1c_mdd.benchmark.page.tables import LABELS, LEVELS, Fields, per
 from gen1c_mdd.corruptions import FAMILIES
 from gen1c_mdd.plot_style import FAMILY_COLOURS, FAMILY_NAMES
 
 WIDTH_INCHES = 9.2
+# Hollow and dotted, so that the input-only detector shows where it equals the Monitor.
+DETECTOR_STYLES: dict[str, dict[str, Any]] = {
+    MONITOR: {"color": "#0072B2", "marker": "o", "ms": 4},
+    MAIN_DETECTOR: {"color": "#D55E00", "marker": "s", "ms": 4},
+    INPUT_ONLY: {"color": "#009E73", "marker": "o", "ms": 8, "mfc": "none", "linestyle": ":"},
+}
 
 
 def severity_curves(
@@ -29,6 +35,16 @@ def window_curves(cells: Fields) -> Figure:
     return _curves(rows, ticks, "Frames in a window", f"AUROC at S{WORST}", None)
 
 
+def detector_curves(detectors: Mapping[str, Fields], window: int) -> Figure:
+    figure, panels = _six_panels()
+    for axes, family in zip(panels, FAMILIES, strict=True):
+        for name, cells in detectors.items():
+            row = [each[str(window)] for each in cells[family].values()]
+            axes.plot([cell["auroc"] for cell in row], label=name, **DETECTOR_STYLES[name])
+        axes.plot([cell["ceiling"] for cell in row], "--", color="0.2", lw=1, label="Ceiling")
+    return _labelled(figure, LEVELS, "Severity", f"AUROC {per(window)}")
+
+
 def _curves(
     rows: Mapping[str, Sequence[Fields]],
     ticks: Sequence[str],
@@ -36,9 +52,7 @@ def _curves(
     up: str,
     paper: Mapping[str, Sequence[float]] | None,
 ) -> Figure:
-    figure = Figure((WIDTH_INCHES, 5.2))
-    figure.subplots_adjust(0.08, 0.11, 0.99, 0.87, wspace=0.08, hspace=0.22)
-    panels = figure.subplots(2, 3, sharex=True, sharey=True).ravel()
+    figure, panels = _six_panels()
     places = np.arange(len(ticks))
     for axes, (family, cells) in zip(panels, rows.items(), strict=True):
         colour = FAMILY_COLOURS[family]
@@ -46,21 +60,34 @@ def _curves(
             np.array([cell[measure] for cell in cells], float)
             for measure in ("auroc", "interval", "ceiling")
         )
-        axes.axhline(0.5, color="0.85", linewidth=1)
         axes.fill_between(places, *intervals.T, color=colour, alpha=0.2, linewidth=0)
         axes.plot(places, aurocs, "o-", color=colour, ms=4, label="This run, with its 95% interval")
         axes.plot(places, ceilings, "--", color="0.2", linewidth=1, label="Ceiling")
         if paper:
             label = "The paper's, on Gen1 with a trained host"
             axes.plot(places, paper[family], "x", color="0.4", ms=5, label=label)
+    return _labelled(figure, ticks, across, up)
+
+
+def _six_panels() -> tuple[Figure, list[Axes]]:
+    figure = Figure((WIDTH_INCHES, 5.2))
+    figure.subplots_adjust(0.08, 0.11, 0.99, 0.87, wspace=0.08, hspace=0.22)
+    figure.subplots(2, 3, sharex=True, sharey=True)
+    for axes, family in zip(figure.axes, FAMILIES, strict=True):
+        axes.axhline(0.5, color="0.85", linewidth=1)
         axes.set_title(FAMILY_NAMES[family], fontsize=10)
-        _plain(axes)
-    panels[0].set_xticks(places, ticks)
+        plain(axes)
+    return figure, figure.axes
+
+
+def _labelled(figure: Figure, ticks: Sequence[str], across: str, up: str) -> Figure:
+    panels = figure.axes
+    panels[0].set_xticks(range(len(ticks)), ticks)
     panels[0].set_ylim(min(0.45, panels[0].get_ylim()[0]), 1.03)
     figure.supxlabel(across, fontsize=10)
     figure.supylabel(up, x=0.005, fontsize=10)
     handles = panels[0].get_legend_handles_labels()
-    figure.legend(*handles, loc="upper center", ncols=3, frameon=False, fontsize=9)
+    figure.legend(*handles, loc="upper center", ncols=4, frameon=False, fontsize=9)
     return figure
 
 
@@ -77,7 +104,7 @@ def family_bars(rows: Mapping[str, Fields], up: str) -> Figure:
     axes.set_xticks(places, [LABELS.get(each, each).replace(" ", "\n", 1) for each in rows])
     axes.set_ylim(min(0.45, axes.get_ylim()[0]), 1.03)
     axes.set_ylabel(up, fontsize=10)
-    _plain(axes)
+    plain(axes)
     figure.legend(loc="upper center", ncols=6, frameon=False, fontsize=9, columnspacing=1.2)
     return figure
 
@@ -100,6 +127,6 @@ def overlap_maps(overlap: Fields) -> Figure:
     return figure
 
 
-def _plain(axes: Axes) -> None:
+def plain(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=9)

@@ -1,7 +1,13 @@
 """The report's words, around its plots and tables."""
 
 from gen1c_mdd.benchmark.outcomes import EFFICIENT, MAIN_DETECTOR
-from gen1c_mdd.benchmark.page import ablation_sections, efficient_section, plots, tables
+from gen1c_mdd.benchmark.page import (
+    ablation_sections,
+    efficient_section,
+    monitor_section,
+    plots,
+    tables,
+)
 from gen1c_mdd.benchmark.page.paper import PAPER_AUROC
 from gen1c_mdd.benchmark.page.tables import Fields, per
 from snncore.app.page import Section, Table
@@ -32,7 +38,7 @@ def summary(report: Fields) -> str:
 
 
 def sections(report: Fields) -> list[Section]:
-    found = []
+    found = [monitor_section.section(report)]
     for detector in report["detection"]:
         if detector not in EFFICIENT.values():
             found += [_detection(report, detector), _windows(report, detector)]

@@ -1,0 +1,78 @@
+"""The units of work: one recording with no fault, or with its part of a round of scenarios."""
+
+from typing import Any
+
+import numpy as np
+
+from gen1c_mdd.benchmark.outcomes import INPUT_ONLY, MAIN_DETECTOR, MONITOR
+from gen1c_mdd.benchmark.store import Arrays
+from gen1c_mdd.corruptions.base import runs
+from gen1c_mdd.detectors.windows import window_means
+from gen1c_mdd.extraction import iter_descriptors
+from gen1c_mdd.faults.excerpt import MARGIN, Excerpt
+from gen1c_mdd.field.judging import judged
+from gen1c_mdd.field.scenarios import PARTS, SCENARIOS
+from gen1c_mdd.field.watching import Bench
+from gen1c_mdd.gauges import read_gauges
+from gen1c_mdd.monitor import Monitor
+from gen1c_mdd.recordings import Recording
+
+
+def frames_needed(fault_frames: int) -> int:
+    """The fault, half as long before it, and as long again after it."""
+    return _lead(fault_frames) + 2 * fault_frames
+
+
+def mdd_pass(monitor: Monitor, recording: Recording) -> Arrays:
+    """All that the host adds to the clean alarms."""
+    mdd = monitor.detector
+    rows = np.concatenate(
+        [
+            np.column_stack([mdd.branches(each), mdd.organization_ranks(each)])
+            for each in iter_descriptors(monitor.host, recording)
+        ]
+    )
+    return {"branches": rows[:, :-1], "ranks": rows[:, -1]}
+
+
+def clean_alarms(monitor: Monitor, recording: Recording, mdd: Arrays) -> dict[str, Any]:
+    """Each detector's alarms as `watch` raises them, as `[first, end)` frames."""
+    rule, readings, frames = monitor.rule, read_gauges(recording), len(mdd["ranks"])
+    decisions = window_means(mdd["branches"].max(1), rule.window) > rule.threshold
+    decisions |= window_means(mdd["ranks"], rule.window) > rule.rank_threshold
+    ends = np.minimum(rule.window * np.arange(1, len(decisions) + 1), frames) - 1
+    alarms = {MAIN_DETECTOR: np.r_[False, decisions][ends.searchsorted(range(frames), "right")]}
+    for name, key, branches in (MONITOR, "monitor", mdd["branches"]), (INPUT_ONLY, "input", None):
+        panel = monitor.panels[key]
+        alarms[name] = panel.alarms(panel.branches(readings, branches)).any(1)
+    return {name: runs(standing) for name, standing in alarms.items()}
+
+
+def fault_trials(
+    monitor: Monitor, recording: Recording, fault_frames: int, part: int, seed: int
+) -> dict[str, Any]:
+    """One in every `PARTS` of the scenarios, all from one onset."""
+    rng = np.random.default_rng([seed, part])
+    onset = int(rng.integers(_lead(fault_frames), len(recording) - 2 * fault_frames + 1))
+    bench = Bench(monitor, Excerpt(recording, onset, fault_frames, rng))
+    _, clean = bench.watch([])
+    false_alarms = {name: np.array([v.alarm for v in each]) for name, each in clean.items()}
+    trials = []
+    for number in range(part % PARTS, len(SCENARIOS), PARTS):
+        scenario = SCENARIOS[number]
+        rng = np.random.default_rng([seed, part, number + 1])
+        faults, severities = scenario.draw(bench.excerpt.shape, rng)
+        changed, verdicts = bench.watch(faults)
+        results = {
+            name: judged(each, false_alarms[name], faults, changed.any(0), monitor.rule.window)
+            for name, each in verdicts.items()
+            if changed.any(1).all()
+        }
+        setting = {"group": scenario.group, "kinds": scenario.kinds, "severities": severities}
+        place = {"recording": recording.name, "first_frame": bench.excerpt.first}
+        trials.append({**setting, **place, "changed": runs(changed.any(0)), "results": results})
+    return {"trials": trials}
+
+
+def _lead(fault_frames: int) -> int:
+    return max(fault_frames // 2, MARGIN)
