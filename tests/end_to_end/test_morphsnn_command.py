@@ -72,5 +72,9 @@ def test_the_demo_learns_and_its_run_serves_the_other_commands(tmp_path):
     assert evaluation["confusion"] == demo["confusion"]
     sevens = sorted(tmp_path.glob("simulated-digits/test/7/*.npz"))
     lines = run("predict", demo["run"], *sevens, "--json").stdout.splitlines()
-    answers = [json.loads(line)["label"] for line in lines]
-    assert [answers.count(name) for name in demo["classes"]] == demo["confusion"][7]
+    answers = [json.loads(line) for line in lines]
+    best = [answer["best_class"] for answer in answers]
+    assert [best.count(name) for name in demo["classes"]] == demo["confusion"][7]
+    assert all(answer["label"] in (answer["best_class"], None) for answer in answers)
+    # The test part is unlike the validation part, so more than 5% of it is unknown.
+    assert 0 < evaluation["unknown"] < 0.25 * evaluation["samples"]
