@@ -81,15 +81,13 @@ class Readout:
         membranes = samples[:, : self.layer.values].reshape(-1, *self.layer.shape)
         steps = _steps(membranes - self.rest, self.decay)[:, :, : self.size[0], : self.size[1]]
         frames = np.zeros((len(steps), 2 * BINS, *self.size), np.uint8)
+        half = len(self.polarity) // 2
         for frame, own in zip(frames, steps, strict=True):
             lengths = np.sqrt(np.einsum("cyxt,cyxt->yxt", own, own)) / self.unit
-            y, x, step = moved = np.nonzero(lengths > STILL_BELOW)
-            nearness, half = (
-                np.einsum("kc,cn->kn", self.polarity, own[:, *moved]),
-                len(self.polarity) // 2,
-            )
+            y, x, step = np.nonzero(lengths > STILL_BELOW)
+            nearness = np.einsum("kc,cn->kn", self.polarity, own[:, y, x, step])
             on = nearness[half:].max(0) > nearness[:half].max(0, initial=0)
-            frame[step + BINS * on, y, x] = np.rint(lengths[moved]).clip(1, 255)
+            frame[step + BINS * on, y, x] = np.rint(lengths[y, x, step]).clip(1, 255)
         return frames
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -113,7 +111,8 @@ def _commonest_directions(steps: Doubles) -> Doubles:
     """`[K, C]`. A neuron sees few events in a bin, so the same directions come again and again."""
     directions = steps / np.linalg.norm(steps, axis=1, keepdims=True)
     _, first, counts = np.unique(directions.round(2), True, return_counts=True, axis=0)
-    return directions[np.resize(first[np.argsort(-counts, kind="stable")], DIRECTIONS)]
+    chosen = np.resize(first[np.argsort(-counts, kind="stable")], DIRECTIONS)
+    return np.asarray(directions[chosen])
 
 
 def _steps(departures: Doubles, decay: float) -> Doubles:
