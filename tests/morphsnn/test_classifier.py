@@ -81,7 +81,9 @@ def test_each_output_needs_its_own_name(classifier, classes):
         morphsnn.Classifier(classifier.model, classes, classifier.framing)
 
 
-@pytest.mark.parametrize("name", ["head.bias", "detector.anchors", "detector.known_scores"])
+@pytest.mark.parametrize(
+    "name", ["head.bias", "detector.clusters.anchors", "detector.known_scores"]
+)
 def test_weights_that_do_not_match_their_settings_are_refused(trained, tmp_path, name):
     saved = MODEL_FORMAT.read(trained / "model.safetensors")
     del saved.tensors[name]

@@ -5,6 +5,7 @@ import pytest
 import torch
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
+from sklearn.cluster import KMeans
 from sklearn.covariance import LedoitWolf
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
@@ -29,6 +30,11 @@ def energies(scores):
 
 
 def peer_scores(name, training, labels, tested):
+    if name == "combined":
+        far, near = (
+            peer_scores(each, training, labels, tested) for each in ("mahalanobis", "clusters")
+        )
+        return far * np.sqrt(near.clip(0.01))
     if name in ("msp", "energy"):
         logits = tested.logits.double().numpy()
         return 1 / softmax(logits, 1).max(1) - 1 if name == "msp" else -logsumexp(logits, 1)
@@ -36,6 +42,12 @@ def peer_scores(name, training, labels, tested):
     known, new = (getattr(each, view).double().numpy() for each in (training, tested))
     if name == "knn":
         return NearestNeighbors().fit(normalize(known)).kneighbors(normalize(new), 5)[0][:, -1]
+    if name == "clusters":
+        fits = [
+            KMeans(8, n_init=1, random_state=0).fit(normalize(known)[labels == each])
+            for each in range(3)
+        ]
+        return np.min([each.transform(normalize(new)).min(1) for each in fits], 0)
     means = np.stack([known[labels == each].mean(0) for each in range(3)])
     if name in ("dgp", "scp"):
         return cdist(new, means).min(1)

@@ -59,8 +59,8 @@ def test_the_comparison_has_every_detector_and_the_saved_one_again(cli, trained,
     status, out, _ = cli("ood", trained, sweeps, "--unknown", strangers, "--json")
     found = json.loads(out)
     assert (status, found["part"], found["known"], found["unknown"]) == (0, "test", 12, 8)
-    assert len(found["detectors"]) == 7
-    assert found["detectors"]["mahalanobis"]["auroc"] == 1
+    assert len(found["detectors"]) == 9
+    assert found["detectors"]["combined"]["auroc"] == 1
     assert found["detectors"]["counts"]["auroc"] < 0.8
     assert "FPR95 out" in cli("ood", trained, sweeps, "--unknown", strangers)[1]
     again = morphsnn.calibrate(trained, sweeps, device="cpu").detector

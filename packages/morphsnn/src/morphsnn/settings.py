@@ -23,7 +23,9 @@ Dataset = Literal[
     "cifar100",
     "imagenet",
 ]
-DetectorName = Literal["mahalanobis", "dgp", "knn", "scp", "msp", "energy", "counts"]
+DetectorName = Literal[
+    "combined", "mahalanobis", "clusters", "dgp", "knn", "scp", "msp", "energy", "counts"
+]
 Preset = Literal[
     "dvs-gesture",
     "cifar10-dvs",
@@ -114,7 +116,7 @@ class Settings(BaseModel):
     mixup: float = _setting(0.0, "Images: Mixup's alpha.", ge=0, le=10)
     cutmix: float = _setting(0.0, "Images: CutMix's alpha.", ge=0, le=10)
 
-    detector: DetectorName = _setting("mahalanobis", "What decides that an input is unknown.")
+    detector: DetectorName = _setting("combined", "What decides that an input is unknown.")
     false_alarm_rate: float = _setting(
         0.05, "Share of known inputs that are called unknown.", ge=0, le=0.5
     )

@@ -55,7 +55,7 @@ class Augmentation:
 
     def __call__(self, frames: Tensor, generator: torch.Generator) -> Tensor:
         """`frames` is [B, T, C, H, W], floating point. The generator is on the same device."""
-        batch = len(frames)
+        batch, given = len(frames), frames
 
         def uniform(*shape: int) -> Tensor:
             return torch.rand(batch, *shape, generator=generator, device=frames.device)
@@ -67,7 +67,8 @@ class Augmentation:
             frames = self._recounted(frames.expm1() if logarithms else frames, uniform)
             frames = frames.log1p() if logarithms else frames
         if self.erase:
-            frames = self._erased(frames, uniform(2))
+            kept = self._outside_box(frames, uniform(2))
+            frames = frames * kept if frames is given else frames.mul_(kept)
         if self.mirror:
             frames = torch.where(uniform(1, 1, 1, 1) < 0.5, frames.flip(4), frames)
         if self.reverse_time:
@@ -84,10 +85,10 @@ class Augmentation:
             return counts
         gain = self.gain ** (2 * uniform(1, 1, 1, 1) - 1)
         factor: Tensor = gain * self.polarity_gain ** (2 * uniform(1, 2, 1, 1) - 1)
-        return counts * factor
+        return counts.mul_(factor) if self.drop else counts * factor
 
-    def _erased(self, frames: Tensor, draws: Tensor) -> Tensor:
-        """Blank a box around a random event, so that it hides some of even a small object."""
+    def _outside_box(self, frames: Tensor, draws: Tensor) -> Tensor:
+        """0 in a box around a random event, so that it hides some of even a small object."""
         _, _, _, height, width = frames.shape
         pick, size = draws.view(-1, 2, 1, 1).unbind(1)
         running = frames.sum((1, 2)).flatten(1).cumsum(1)
@@ -96,7 +97,7 @@ class Augmentation:
         down = torch.arange(height, device=frames.device)[:, None] - centre // width
         reach = size * self.erase / 2
         outside = (across.abs() >= reach * width) | (down.abs() >= reach * height)
-        return frames * outside[:, None, None].to(frames.dtype)
+        return outside[:, None, None].to(frames.dtype)
 
     def _moved(self, images: Tensor, draws: Tensor) -> Tensor:
         """Turn and zoom about the events' own centre, which keeps a small object in view."""
@@ -113,6 +114,8 @@ class Augmentation:
         angle = turn * math.radians(self.rotation_deg)
         source_x = centre_x + x * angle.cos() - y * angle.sin()
         source_y = centre_y + x * angle.sin() + y * angle.cos()
-        grid = torch.stack((2 * source_x / width - 1, 2 * source_y / height - 1), dim=-1)
+        # Doubling is exact, so this is 2x / side - 1 in fewer passes.
+        grid = torch.stack((source_x.div_(width / 2), source_y.div_(height / 2))).sub_(1)
+        grid = grid.permute(1, 2, 3, 0)
         # Interpolating would blur the counts, which prediction never sees.
         return functional.grid_sample(images, grid, mode="nearest", align_corners=False)

@@ -16,7 +16,6 @@ from morphsnn.ood.methods import METHODS, Learnt
 from snncore.errors import InputError
 
 KEPT_SCORES = 999
-ROWS_AT_ONCE = 1024
 # How far another processor or batch size may move a score, as a share of it.
 ROUNDING = 1e-4
 
@@ -31,7 +30,7 @@ class Detector:
         known_scores: The validation inputs' scores in order, or at most 999 of their quantiles.
     """
 
-    name: str = "mahalanobis"
+    name: str = "combined"
     false_alarm_rate: float = 0.05
     learnt: Learnt = field(default_factory=dict, repr=False)
     known_scores: Tensor = field(default_factory=lambda: torch.empty(0), repr=False)
@@ -46,8 +45,7 @@ class Detector:
             )
 
     def fit(self, training: Evidence, labels: Tensor) -> Self:
-        method = METHODS[self.name]
-        learnt = method.learn(method.view(training).double(), labels)
+        learnt = METHODS[self.name].fit(training, labels)
         return replace(self, learnt={key: each.float() for key, each in learnt.items()})
 
     def score(self, evidence: Evidence) -> Tensor:
@@ -55,10 +53,7 @@ class Detector:
         method = METHODS[self.name]
         if method.keeps and not self.learnt:
             raise InputError(f"the detector {self.name} has learnt nothing; call fit() first")
-        view = method.view(evidence)
-        if torch.compiler.is_exporting():
-            return method.score(self.learnt, view)
-        return torch.cat([method.score(self.learnt, rows) for rows in view.split(ROWS_AT_ONCE)])
+        return method.judge(self.learnt, evidence)
 
     def rejects(self, scores: Tensor) -> Tensor:
         """[B]; true where the answer is "unknown"."""

@@ -11,7 +11,10 @@ from morphsnn.ood.evidence import Evidence
 from snncore.errors import InputError
 
 NEIGHBOURS = 5
+CLUSTERS_PER_CLASS = 8
 LEAST_VARIANCE = 1e-12
+LEAST_FACTOR = 0.01  # A distance of 0, as a silent layer gives, must not hide the others.
+ROWS_AT_ONCE = 1024
 NEEDS_PLASTICITY = "the detector dgp reads how graphs change, and these are fixed; use another"
 
 Learnt = Mapping[str, Tensor]
@@ -25,6 +28,36 @@ class Method(NamedTuple):
     score: Callable[[Learnt, Tensor], Tensor]
     keeps: tuple[str, ...] = ()
 
+    def fit(self, training: Evidence, labels: Tensor) -> Learnt:
+        return self.learn(self.view(training).double(), labels)
+
+    def judge(self, learnt: Learnt, evidence: Evidence) -> Tensor:
+        view = self.view(evidence)
+        if torch.compiler.is_exporting():
+            return self.score(learnt, view)
+        return torch.cat([self.score(learnt, rows) for rows in view.split(ROWS_AT_ONCE)])
+
+
+class Product(NamedTuple):
+    """Several methods' distances, each raised to a power, and multiplied."""
+
+    powers: Mapping[str, float]
+
+    @property
+    def keeps(self) -> tuple[str, ...]:
+        return tuple(f"{name}.{key}" for name in self.powers for key in METHODS[name].keeps)
+
+    def fit(self, training: Evidence, labels: Tensor) -> Learnt:
+        fitted = {name: METHODS[name].fit(training, labels) for name in self.powers}
+        return {f"{name}.{key}": own[key] for name, own in fitted.items() for key in own}
+
+    def judge(self, learnt: Learnt, evidence: Evidence) -> Tensor:
+        factors = []
+        for name, power in self.powers.items():
+            own = {key: learnt[f"{name}.{key}"] for key in METHODS[name].keeps}
+            factors.append(METHODS[name].judge(own, evidence).clamp_min(LEAST_FACTOR) ** power)
+        return torch.stack(factors).prod(0)
+
 
 def check_suited(name: str, plastic: bool) -> None:
     """Refuse a method that the model cannot serve, before any work is done for it."""
@@ -36,6 +69,10 @@ def _signature(evidence: Evidence) -> Tensor:
     if evidence.signature is None:
         raise InputError(NEEDS_PLASTICITY)
     return evidence.signature
+
+
+def _directions(evidence: Evidence) -> Tensor:
+    return normalize(evidence.features)
 
 
 def _nothing(points: Tensor, labels: Tensor) -> Learnt:
@@ -53,6 +90,19 @@ def _class_means(points: Tensor, labels: Tensor) -> Learnt:
     _, classes, sizes = labels.unique(return_inverse=True, return_counts=True)
     sums = points.new_zeros(len(sizes), points.shape[1]).index_add_(0, classes, points)
     return _every_point(sums / sizes[:, None], labels)
+
+
+def _cluster_centres(points: Tensor, labels: Tensor) -> Learnt:
+    """A few points that stand for each class, however many samples it has."""
+    from sklearn.cluster import KMeans
+
+    centres = []
+    for label in labels.unique():
+        own = points[labels == label]
+        clusters = min(CLUSTERS_PER_CLASS, len(own.round(decimals=4).unique(dim=0)))
+        fitted = KMeans(clusters, n_init=1, random_state=0).fit(own.numpy())
+        centres.append(torch.from_numpy(fitted.cluster_centers_))
+    return _every_point(torch.cat(centres), labels)
 
 
 def _whitened_means(points: Tensor, labels: Tensor) -> Learnt:
@@ -97,10 +147,13 @@ def _free_energy(learnt: Learnt, logits: Tensor) -> Tensor:
 
 _POINTS = ("centre", "anchors")
 _WHITENED = (*_POINTS, "whitening")
-METHODS = {
+METHODS: dict[str, Method | Product] = {
+    # The root gives both factors the same spread among known inputs, on a logarithmic scale.
+    "combined": Product({"mahalanobis": 1, "clusters": 0.5}),
     "mahalanobis": Method(lambda seen: seen.rates, _whitened_means, _to_nearest, _WHITENED),
+    "clusters": Method(_directions, _cluster_centres, _to_nearest, _POINTS),
     "dgp": Method(_signature, _class_means, _to_nearest, _POINTS),
-    "knn": Method(lambda seen: normalize(seen.features), _every_point, _to_kth_nearest, _POINTS),
+    "knn": Method(_directions, _every_point, _to_kth_nearest, _POINTS),
     "scp": Method(lambda seen: seen.features, _class_means, _to_nearest, _POINTS),
     "msp": Method(lambda seen: seen.logits, _nothing, _doubt),
     "energy": Method(lambda seen: seen.logits, _nothing, _free_energy),
