@@ -59,6 +59,7 @@ def firmware(session: nox.Session) -> None:
     session.run(PYTHON, "tools/golden_vectors.py", "--out", golden)
     session.run(PYTHON, "tools/firmware_footprint.py", golden / "export", "--out", images)
     session.run(PYTHON, "benchmarks/firmware_cycles.py", env=shared)
+    session.run(PYTHON, "benchmarks/firmware_sequential.py", env=shared)
     session.run(PYTHON, "-m", "pytest", "tests/firmware", *session.posargs, env=shared)
 
 

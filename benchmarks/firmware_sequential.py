@@ -1,0 +1,66 @@
+"""What the build option EMDD_SEQUENTIAL adds to the C core, at the paper's size.
+
+Instructions and stack are counted in Unicorn. Cycles are estimates, and no board ran any of this.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from firmware_cycles import ram_bytes, slowest, street_frames
+from harness import print_table
+
+from core_builds import M3, M4F  # isort: skip  # firmware_cycles puts tools on the path.
+from firmware_images import Image, core_image  # isort: skip
+from golden_vectors import Golden, shared_or_new  # isort: skip
+
+BUILDS = ((M4F, "float32"), (M4F, "int16"), (M3, "int16"))
+HEADER = ["Build", "Input", "Instructions", "Cycles", "ms", "Stack", "RAM", "Code", "Model"]
+
+
+def busiest(golden: Golden, image: Image) -> np.ndarray:
+    """A street frame in which every sample that the decoder reads is an event."""
+    model, frame = golden.model, street_frames(golden, image.precision)[0].copy()
+    decoder, layer = model.rule.decoder, model.layers[0]
+    level = decoder.rest[0] + decoder.polarities.argmax() - len(decoder.polarities) // 2
+    unit = 1 if image.precision == "int16" else model.scales[decoder.channel]
+    frame[: layer.values].reshape(layer.shape)[decoder.channel] = level * unit
+    return frame
+
+
+def figures(golden: Golden, image: Image) -> dict[str, np.ndarray]:
+    inputs = {"street": street_frames(golden, image.precision)}
+    inputs["all events"] = [busiest(golden, image)] * 2
+    sections = image.machine.section_bytes
+    memory = ram_bytes(image), sections[".text"], sections[".rodata"]
+    costs = {name: slowest(image.recording(frames)) for name, frames in inputs.items()}
+    return {
+        name: np.array(
+            [cost.instructions, cost.cycles, cost.milliseconds, cost.stack_bytes, *memory]
+        )
+        for name, cost in costs.items()
+    }
+
+
+def main() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        golden = shared_or_new(Path(scratch, "golden"))
+        for target, precision in BUILDS:
+            without, added = (
+                figures(golden, core_image(each, target, precision, Path(scratch)))
+                for each in (golden, golden.with_sequential)
+            )
+            for name, total in added.items():
+                pairs = zip(total, total - without[name], [0, 0, 2, 0, 0, 0, 0], strict=True)
+                cells = (
+                    f"{all_:,.{digits}f} ({more:+,.{digits}f})" for all_, more, digits in pairs
+                )
+                rows.append([f"{target.name.upper()} {precision}", name, *cells])
+    title = "One frame with EMDD_SEQUENTIAL, and what that adds. Cycles and ms are estimates."
+    print_table(f"{title} The last four are bytes.", HEADER, rows)
+
+
+if __name__ == "__main__":
+    main()
