@@ -1,4 +1,4 @@
-# cmake -S firmware -B BUILD -DEMDD_MODEL=DIR [-DEMDD_BOARD=BOARD]
+# cmake -S firmware -B BUILD -DEMDD_MODEL=DIR [-DEMDD_BOARD=BOARD] [-DEMDD_SEQUENTIAL=ON]
 #
 # With a board, named as in platformio.ini, this builds firmware.elf and firmware.hex. Without one
 # it builds emdd_board, the same application as a program for this computer.

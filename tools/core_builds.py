@@ -24,6 +24,10 @@ def core_sources() -> list[Path]:
     return sorted((CORE / "src").glob("*.c"))
 
 
+def is_sequential(export: Path) -> bool:
+    return "#define EMDD_MODEL_SEQUENTIAL" in (export / "emdd_model.h").read_text()
+
+
 def run(*command: object, cwd: Path | None = None) -> str:
     done = subprocess.run(
         list(map(str, command)),
@@ -52,6 +56,7 @@ class Target:
         includes = f"-I{CORE / 'include'}", f"-I{export}"
         model = export / "emdd_model.c"
         options = "-std=c99", *WARNINGS, *self.flags, *includes
+        options += (f"-DEMDD_SEQUENTIAL={is_sequential(export):d}",)
         run(self.compiler, *options, *inputs, model, "-lm", "-o", program)
         return program
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from core_builds import HOST, M3, M4F, PROGRAMS, Target
+from core_builds import HOST, M3, M4F, PROGRAMS, Target, is_sequential
 from gen1c_mdd import Monitor, load_host
 from gen1c_mdd.export import disagreements, largest_errors, read_vectors
 from gen1c_mdd.export.vectors import Vectors
@@ -36,6 +36,8 @@ class Replayer:
 
 def main(monitor: Path, export: Path, targets: list[str] | None, host: str | None) -> bool:
     model = Monitor.load(monitor, host=load_host(host) if host else None).efficient
+    if is_sequential(export):
+        model = model.with_sequential()
     golden = {key: read_vectors(export / file, model) for key, file in VECTOR_FILES.items()}
     matched = True
     with tempfile.TemporaryDirectory() as scratch:

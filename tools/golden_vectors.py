@@ -2,8 +2,9 @@
 
     python tools/golden_vectors.py --out DIR
 
-DIR gets `monitor.safetensors`, the folder `export`, and `source.txt`, which says whether the frames
-are real. The monitor serves tests only: it has seen about a second of one scene.
+DIR gets `monitor.safetensors`, the folders `export` and `export-sequential`, and `source.txt`,
+which says whether the frames are real. The monitor serves tests only: it has seen about a second
+of one scene.
 """
 
 import argparse
@@ -29,9 +30,10 @@ WINDOW_FRAMES = 8  # Short, so that the vectors hold many decisions.
 
 @dataclass(frozen=True)
 class Golden:
-    """A folder that `generate` wrote."""
+    """A folder that `generate` wrote, seen with the sequential alarm or without."""
 
     folder: Path
+    sequential: bool = False
 
     @property
     def monitor(self) -> Path:
@@ -39,7 +41,7 @@ class Golden:
 
     @property
     def export(self) -> Path:
-        return self.folder / "export"
+        return self.folder / ("export-sequential" if self.sequential else "export")
 
     @property
     def source(self) -> str:
@@ -48,7 +50,12 @@ class Golden:
 
     @cached_property
     def model(self) -> EfficientMDD:
-        return Monitor.load(self.monitor).efficient
+        model = Monitor.load(self.monitor).efficient
+        return model.with_sequential() if self.sequential else model
+
+    @cached_property
+    def with_sequential(self) -> "Golden":
+        return Golden(self.folder, sequential=True)
 
     def vectors(self, precision: Precision) -> Vectors:
         return read_vectors(self.export / VECTOR_FILES[precision])
@@ -66,7 +73,8 @@ def generate(out: Path, overwrite: bool = False) -> Golden:
     monitor = Monitor.fit([np.ascontiguousarray(each) for each in views], window=WINDOW_FRAMES)
     monitor.save(golden.monitor, overwrite=overwrite)
     options = {"frames": CLEAN_FRAMES, "name": golden.monitor.name, "overwrite": overwrite}
-    export_c(monitor, golden.export, recording=frames, **options)
+    for each in (golden, golden.with_sequential):
+        export_c(monitor, each.export, recording=frames, sequential=each.sequential, **options)
     (out / "source.txt").write_text(source)
     return golden
 

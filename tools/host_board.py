@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-FIRMWARE = Path(__file__).resolve().parents[1] / "firmware"
+from core_builds import FIRMWARE, is_sequential
 
 
 def cmake_build(folder: Path, model: Path, **settings: str) -> Path:
@@ -64,9 +64,12 @@ class HostBoard:
 
 
 def serve(model: Path) -> None:
+    option = "ON" if is_sequential(model) else "OFF"
     with (
         tempfile.TemporaryDirectory() as folder,
-        HostBoard(cmake_build(Path(folder), model.resolve()) / "emdd_board") as board,
+        HostBoard(
+            cmake_build(Path(folder), model.resolve(), EMDD_SEQUENTIAL=option) / "emdd_board"
+        ) as board,
     ):
         ours, theirs = os.openpty()
         tty.setraw(theirs)

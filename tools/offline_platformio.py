@@ -15,8 +15,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from core_builds import FIRMWARE, is_sequential
+
 TOOLS = Path(__file__).resolve().parent
-FIRMWARE = TOOLS.parent / "firmware"
 BOARDS = ("disco_l475vg_iot01a", "nrf52840_dk", "nrf52_dk", "nrf52833_dk", "genericSTM32F103RE")
 
 
@@ -61,7 +62,8 @@ def pio_run(
 
 def build_all(project: Path, model: Path) -> dict[str, Path]:
     """Each board's image, built in a copy of the firmware at `project`."""
-    done = pio_run(offline_copy(project.resolve()), model.resolve())
+    flags = "-DEMDD_SEQUENTIAL" if is_sequential(model) else ""
+    done = pio_run(offline_copy(project.resolve()), model.resolve(), flags=flags)
     if done.returncode:
         raise RuntimeError(f"PlatformIO failed:\n{done.stdout}{done.stderr}")
     return images_in(project)

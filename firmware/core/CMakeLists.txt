@@ -3,10 +3,15 @@
 cmake_minimum_required(VERSION 3.16)
 project(emdd LANGUAGES C)
 
+option(EMDD_SEQUENTIAL "Add the sequential alarm, for a model exported with --sequential" OFF)
+
 file(GLOB EMDD_SOURCES CONFIGURE_DEPENDS src/*.c)
 add_library(emdd_core STATIC ${EMDD_SOURCES})
 add_library(emdd::core ALIAS emdd_core)
 target_include_directories(emdd_core PUBLIC include)
+if(EMDD_SEQUENTIAL)
+  target_compile_definitions(emdd_core PUBLIC EMDD_SEQUENTIAL=1)
+endif()
 set_target_properties(emdd_core PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 # The board images and the cycle estimates use these flags. Without fused multiply-adds, which are

@@ -4,7 +4,8 @@
 
 #include "packet.h"
 
-#define EMDD_STATUS_BYTES(branches) (4u * (11u + (branches))) /* of the payload */
+/* Of the payload. The sequential alarm adds five words. */
+#define EMDD_STATUS_BYTES(branches) (4u * ((EMDD_SEQUENTIAL ? 16u : 11u) + (branches)))
 
 typedef enum { EMDD_IDLE, EMDD_RUNNING, EMDD_SELF_CHECK_FAILED } emdd_session_state;
 

@@ -1,6 +1,6 @@
 #include "session.h"
 
-enum { ALARM = 1, WINDOW_COMPLETE = 2, FAULT = 4 };
+enum { ALARM = 1, WINDOW_COMPLETE = 2, FAULT = 4, SEQUENTIAL = 8 };
 
 void emdd_session_status(const emdd_session *session, uint16_t branches, emdd_word *packet) {
     static const emdd_result no_result;
@@ -9,7 +9,7 @@ void emdd_session_status(const emdd_session *session, uint16_t branches, emdd_wo
     const bool scored = result->frames > 0;
     const uint32_t flags = (result->alarm ? ALARM : 0u) |
                            (result->window_complete && !session->fault ? WINDOW_COMPLETE : 0u) |
-                           (session->fault ? FAULT : 0u);
+                           (session->fault ? FAULT : 0u) | (EMDD_SEQUENTIAL ? SEQUENTIAL : 0u);
 
     emdd_word *word = packet + EMDD_HEADER_WORDS;
     word++->bits = (uint32_t)session->state | (uint32_t)session->outcome << 8 |
@@ -27,6 +27,14 @@ void emdd_session_status(const emdd_session *session, uint16_t branches, emdd_wo
     for (size_t index = 0; index < branches; index++) {
         word++->real = scored ? result->branches[index] : 0.0f;
     }
+#if EMDD_SEQUENTIAL
+    const emdd_sequential *sequential = emdd_last_sequential(&session->monitor);
+    word++->bits = scored ? sequential->standing : 0u;
+    word++->bits = scored ? (uint32_t)sequential->onset : 0u;
+    for (size_t index = 0; index < EMDD_SEQUENTIAL_BRANCHES; index++) {
+        word++->real = scored ? sequential->branches[index] : 0.0f;
+    }
+#endif
 
     const emdd_header header = {EMDD_PROTOCOL_VERSION, EMDD_KIND_STATUS,
                                 (uint16_t)EMDD_STATUS_BYTES(branches), session->next_sequence,

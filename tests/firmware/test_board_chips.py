@@ -16,6 +16,7 @@ from chips import Qemu, Renode
 from firmware_footprint import measure, symbols
 from gen1c_mdd.link import Board, SerialWire, SpiWire
 from host_board import FIRMWARE
+from offline_platformio import images_in, offline_copy, pio_run
 from snncore.errors import InputError
 from spi_parts import NrfController, NrfTarget, Stm32Target
 
@@ -77,6 +78,28 @@ def test_it_passes_its_self_check_and_scores_a_street_frame(booted, images, gold
     assert verdict.cycles == pytest.approx(board.status.self_check_cycles[1], rel=0.5)
     assert 0 < verdict.scoring_ms < verdict.busy_ms
     assert 200 < stack_used <= footprint.stack_bound
+
+
+def test_platformio_builds_the_sequential_alarm_and_it_boots(booted, golden, tmp_path):
+    option, project = golden.with_sequential, offline_copy(tmp_path / "project")
+    done = pio_run(project, option.export.resolve(), ["-e", L475], "-DEMDD_SEQUENTIAL")
+    assert done.returncode == 0, done.stderr
+    image, samples = images_in(project)[L475], option.vectors("int16").samples[0]
+    with booted(image, L475) as chip, SerialWire(chip.port) as wire:
+        verdict = Board(wire, option.model, "int16", TIMEOUT_S).push(samples)
+    subjects.assert_same([asdict(verdict)], [option.model.stream("int16").push(samples)], "int16")
+    assert measure(image).stack_bound <= measure(image).stack_reserved
+
+
+def test_cmake_builds_it_and_gen1c_stream_shows_its_alarm(booted, tmp_path_factory, capsys):
+    option = subjects.small_sequential(tmp_path_factory)
+    build = subjects.built(tmp_path_factory, option.export, EMDD_BOARD=F103, EMDD_SEQUENTIAL="ON")
+    options = "--sequential", "--json", "--frames", 4, "--timeout", TIMEOUT_S
+    with booted(build / "firmware.elf", F103) as chip:
+        arguments = option.path, option.recording, "--port", chip.port, *options
+        verdicts = list(map(json.loads, subjects.gen1c_stream(capsys, *arguments)[0].splitlines()))
+    subjects.assert_same(verdicts, option.results("int16")[:4], "int16")
+    assert [each["sequential"]["alarm"] for each in verdicts] == [False, False, False, True]
 
 
 @pytest.mark.parametrize("name", [L475, NRF52840, F103])

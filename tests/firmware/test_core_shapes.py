@@ -1,5 +1,6 @@
 """Models of other shapes with no C edited, on inputs at the edges of both precisions."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,8 +11,11 @@ from hypothesis import strategies as st
 from core_builds import HOST, M4F
 from core_replay import Replayer
 from firmware_images import as_samples
+from gen1c_mdd.alarms import Support
 from gen1c_mdd.efficient import PRECISIONS, EfficientMDD, SampledLayer, Scorer
 from gen1c_mdd.efficient.choice import VARIANCE_FLOOR_STEPS
+from gen1c_mdd.efficient.decoder import TABLE_ENTRIES, Decoder
+from gen1c_mdd.efficient.sequential import SequentialRule
 from gen1c_mdd.export import GoldenFrame, disagreements, model_sources, read_vectors, write_vectors
 from gen1c_mdd.export.built_in import built_in_frame
 
@@ -26,6 +30,7 @@ SHAPES = {
     ],
     "long": [(1, 4, 5, 4, 5, 256)],
     "padded": [(2, 16, 20, 1, 1, 10), (1, 80, 2, 79, 2, 10), (1, 3, 3, 3, 3, 10)],
+    "sequential": [(3, 6, 37, 5, 35, 10), (1, 4, 4, 4, 4, 3)],
 }
 KINDS = ["noise", "one wave", "spikes", "extremes", "patches", "corner", "constant"]
 
@@ -54,6 +59,16 @@ def model_of(shape):
         float32=scorer,
         int16=scorer,
     )
+
+
+def with_random_rule(model):
+    """Its decoder has a decay, and a rest that differs from bin to bin."""
+    rng = np.random.default_rng(0)
+    rest, table = rng.integers(-3, 4, 10, np.int32), rng.integers(-1, 2, TABLE_ENTRIES, np.int8)
+    usual, scales, thresholds = rng.uniform(0.5, 2, (3, 2, 3)).astype(np.float32)
+    limits = usual, scales, thresholds, np.array([1, 2, 3])
+    rule = SequentialRule(Decoder(1, 131, rest, table), *limits, Support(1, 1, 0))
+    return replace(model, rule=rule).with_sequential()
 
 
 def steps_of(kind, size, level, shape, rng):
@@ -93,6 +108,7 @@ def replay(tmp_path_factory):
     @cache
     def built(name, target):
         folder, model = tmp_path_factory.mktemp(name), model_of(SHAPES[name])
+        model = with_random_rule(model) if name == "sequential" else model
         for file, text in model_sources(model).items():
             (folder / file).write_text(text)
         return model, Replayer(target, folder, folder), folder / "vectors.bin"
@@ -147,6 +163,18 @@ def test_a_window_exactly_on_the_limit_is_not_flat(replay, precision, level):
     recipes = [("constant", 0, level)] * 2 + [("tie", 0, level)] * 6
     shares = replay("padded", HOST, precision, recipes, seed=3).features[:, -1]
     assert shares.tolist() == [0, 1, 1] + [0] * 5
+
+
+def test_samples_halfway_between_two_steps_give_python_s_events(tmp_path):
+    model = with_random_rule(model_of(SHAPES["sequential"]))
+    model = replace(model, scales=model.scales * np.float32(1.37))  # Its inverse is inexact.
+    for file, text in model_sources(model).items():
+        (tmp_path / file).write_text(text)
+    halves = np.random.default_rng(0).integers(-200, 200, (4, model.values)) + 0.5
+    frames = [GoldenFrame(as_samples(each, model, "float32")) for each in halves]
+    write_vectors(tmp_path / "halves.bin", model, "float32", frames)
+    found = Replayer(HOST, tmp_path, tmp_path).results(tmp_path / "halves.bin")
+    assert disagreements(model, "float32", read_vectors(tmp_path / "halves.bin"), found) == []
 
 
 def test_the_self_check_passes_where_an_excess_kurtosis_is_near_zero(tmp_path):

@@ -31,6 +31,18 @@ extern "C" {
 /* Of the structures below. An exported model does not compile against another version. */
 #define EMDD_MODEL_FORMAT 1
 
+/* Define this as 1, for the core and for all that includes this file, to add the sequential alarm.
+ * It takes a model from `gen1c export-c --sequential`. */
+#ifndef EMDD_SEQUENTIAL
+#define EMDD_SEQUENTIAL 0
+#endif
+
+#if EMDD_SEQUENTIAL
+#include "emdd_sequential.h"
+/* The structures differ, so a program must not link with a core that was built the other way. */
+#define emdd_init emdd_init_with_EMDD_SEQUENTIAL
+#endif
+
 /* Mean, variance, excess kurtosis, spatial variance and participation ratio. */
 #define EMDD_STATISTICS 5
 #define EMDD_MAX_LAYERS 256
@@ -77,6 +89,10 @@ typedef struct {
     const float *check_features;      /* [F] what Python makes of the built-in vector */
     const float *check_branches;      /* [L + 1] likewise */
     uint32_t check_flat_locations;    /* likewise */
+#if EMDD_SEQUENTIAL
+    emdd_limits limits[EMDD_SEQUENTIAL_BRANCHES];
+    float check_sequential[EMDD_SEQUENTIAL_BRANCHES + 1]; /* its branches, and the gauges' within */
+#endif
 } emdd_scorer;
 
 typedef struct {
@@ -90,6 +106,9 @@ typedef struct {
     uint16_t warm_up_frames;          /* a younger recording counts as this old */
     uint32_t window_frames;
     emdd_scorer scorers[2]; /* by emdd_precision */
+#if EMDD_SEQUENTIAL
+    emdd_decoder decoder;
+#endif
 } emdd_model;
 
 /* ---- A running monitor ---- */
@@ -147,6 +166,12 @@ typedef struct {
 
     uint32_t history_frames, window_frames; /* counted so far */
     float window_sum, window_rounding;
+
+#if EMDD_SEQUENTIAL
+    emdd_gauges gauges;
+    emdd_sum sums[EMDD_SEQUENTIAL_BRANCHES];
+    emdd_sequential sequential;
+#endif
 } emdd_state;
 
 /* The working memory that a model needs, or 0 if the model is not sound. */
@@ -174,6 +199,9 @@ emdd_status emdd_push_row_i16(emdd_state *state, const int16_t *row);
 
 /* That of the latest frame that gave EMDD_FRAME_DONE. It holds until the next one, or a reset. */
 const emdd_result *emdd_last_result(const emdd_state *state);
+#if EMDD_SEQUENTIAL
+const emdd_sequential *emdd_last_sequential(const emdd_state *state);
+#endif
 
 /* ---- The built-in vector: one frame, worked out row by row, so that it takes no flash ---- */
 

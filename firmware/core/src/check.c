@@ -65,6 +65,13 @@ emdd_status emdd_check_verify(const emdd_state *state) {
     for (uint32_t index = 0; index < state->location_count; index++) {
         flat += state->times_flat[index];
     }
+#if EMDD_SEQUENTIAL
+    const float *expected = scorer->check_sequential;
+    if (!all_close(state->sequential.branches, expected, EMDD_SEQUENTIAL_BRANCHES, tolerance, 1) ||
+        !all_close(&state->gauges.within, expected + EMDD_SEQUENTIAL_BRANCHES, 1, tolerance, 1)) {
+        return EMDD_CHECK_FAILED;
+    }
+#endif
     const bool same =
         result->frames == 1 && flat == scorer->check_flat_locations &&
         features_are_close(state, scorer->check_features, tolerance) &&

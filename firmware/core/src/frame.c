@@ -29,6 +29,9 @@ void emdd_abandon_frame(emdd_state *state) {
     state->layer_features = state->features;
     state->row = 0;
     state->faulty = false;
+#if EMDD_SEQUENTIAL
+    memset(&state->gauges.frame, 0, sizeof state->gauges.frame);
+#endif
     begin_layer(state);
 }
 

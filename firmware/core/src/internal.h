@@ -35,11 +35,36 @@ bool emdd_begin_channel(emdd_state *state, const emdd_kernel *kernel);
 /* Works out the channel's features, and moves on to the next channel, layer or frame. */
 emdd_status emdd_finish_channel(emdd_state *state, const emdd_kernel *kernel);
 
+#if EMDD_SEQUENTIAL
+bool emdd_sequential_is_sound(const emdd_model *model);
+void emdd_reset_sequential(emdd_state *state);
+
+/* Take a valid row of the decoder's channel. Nothing that outlasts the frame is changed. */
+void emdd_decode_row_f32(emdd_state *state, const void *row);
+void emdd_decode_row_i16(emdd_state *state, const void *row);
+
+/* These take in a frame that is known to be sound. */
+void emdd_read_gauges(emdd_gauges *gauges, float values[EMDD_SEQUENTIAL_BRANCHES]);
+void emdd_add_sequential(emdd_state *state, const emdd_scorer *scorer);
+
+/* Of each of the gauges' two maps. */
+static inline uint32_t emdd_map_words(const emdd_model *model) {
+    return ((uint32_t)model->layers->valid_rows * model->layers->valid_columns + 3) / 4;
+}
+#endif
+
 EMDD_INLINE emdd_status emdd_push_row(emdd_state *state, const char *samples,
                                       const emdd_kernel *kernel) {
     if (EMDD_RARELY(state->row == 0 || state->precision != kernel->precision)) {
         if (!emdd_begin_channel(state, kernel)) return EMDD_WRONG_PRECISION;
     }
+#if EMDD_SEQUENTIAL
+    if (state->layer == state->model->layers && state->channel == state->model->decoder.channel &&
+        state->row < state->layer->valid_rows) {
+        if (kernel->precision == EMDD_INT16) emdd_decode_row_i16(state, samples);
+        if (kernel->precision == EMDD_FLOAT32) emdd_decode_row_f32(state, samples);
+    }
+#endif
     uint32_t left = state->layer->columns;
     for (; EMDD_RARELY(left > 32); left -= 32) {
         kernel->add_run(state, samples, 32);
@@ -91,6 +116,15 @@ EMDD_INLINE uint32_t emdd_skip_to_bit(uint32_t *bits) {
     const uint32_t place = emdd_leading_zeros(*bits);
     *bits <<= place;
     return place;
+}
+
+/* Within a unit in the last place, or 1e-19 of 0. Infinity gives NaN. Without an FPU, newlib's
+ * sqrtf brings 1 KB of RAM for errno. */
+static inline float emdd_square_root(float square) {
+    /* Halving the exponent is within 7%, and each of Heron's steps doubles the digits. */
+    emdd_word root = {.bits = emdd_word_at(&square) / 2 + 0x1FC00000u};
+    for (int step = 0; step < 3; step++) root.real = 0.5f * (root.real + square / root.real);
+    return root.real;
 }
 
 /* Of the current channel. */

@@ -5,15 +5,6 @@
 
 #define LARGEST_DISTANCE 1e15f
 
-/* Within a unit in the last place, or 1e-19 of 0. Infinity gives NaN. Without an FPU, newlib's
- * sqrtf brings 1 KB of RAM for errno. */
-static float square_root(float square) {
-    /* Halving the exponent is within 7%, and each of Heron's steps doubles the digits. */
-    emdd_word root = {.bits = emdd_word_at(&square) / 2 + 0x1FC00000u};
-    for (int step = 0; step < 3; step++) root.real = 0.5f * (root.real + square / root.real);
-    return root.real;
-}
-
 /* The length of W x, for a packed lower triangle W. */
 static float whitened_length(const float *factor, const emdd_word *x, uint32_t size) {
     float squares = 0;
@@ -22,7 +13,7 @@ static float whitened_length(const float *factor, const emdd_word *x, uint32_t s
         for (const emdd_word *each = x; each <= last; each++) sum += *factor++ * each->real;
         squares += sum * sum;
     }
-    return square_root(squares);
+    return emdd_square_root(squares);
 }
 
 /* Writes each layer's distance from the clean mean, and says whether all are sound. */
@@ -84,6 +75,9 @@ emdd_status emdd_score_frame(emdd_state *state) {
     emdd_add_persistence(state, features + state->feature_count - state->model->layer_count);
     state->result.score = fuse(state, scorer, distances);
     add_to_window(state, scorer->threshold);
+#if EMDD_SEQUENTIAL
+    emdd_add_sequential(state, scorer);
+#endif
     state->result.frames++;
 
     /* The next frame fills the other array, so that this result outlives a fault. */

@@ -26,6 +26,9 @@ static bool model_is_sound(const emdd_model *model) {
     for (uint32_t index = 0; index < model->layer_count; index++) {
         if (!layer_is_sound(&model->layers[index])) return false;
     }
+#if EMDD_SEQUENTIAL
+    if (model->layer_count == 0 || !emdd_sequential_is_sound(model)) return false;
+#endif
     return model->layer_count >= 1 && model->layer_count <= EMDD_MAX_LAYERS &&
            model->variance_floor_steps >= 1 && model->history_frames >= 1 &&
            model->window_frames >= 1 && scorer_is_sound(&model->scorers[EMDD_FLOAT32]) &&
@@ -54,9 +57,12 @@ static sizes sizes_of(const emdd_model *model) {
 size_t emdd_work_bytes(const emdd_model *model) {
     if (!model_is_sound(model)) return 0;
     const sizes size = sizes_of(model);
-    return sizeof(emdd_word) *
-           (EMDD_CELL_WORDS * size.map_cells + size.stirred_words + size.flag_words +
-            2 * size.features + model->layer_count + 1 + (size.locations + 1) / 2);
+    size_t words = EMDD_CELL_WORDS * size.map_cells + size.stirred_words + size.flag_words +
+                   2 * size.features + model->layer_count + 1 + (size.locations + 1) / 2;
+#if EMDD_SEQUENTIAL
+    words += 2 * emdd_map_words(model);
+#endif
+    return sizeof(emdd_word) * words;
 }
 
 emdd_status emdd_init(emdd_state *state, const emdd_model *model, emdd_word *work,
@@ -74,6 +80,10 @@ emdd_status emdd_init(emdd_state *state, const emdd_model *model, emdd_word *wor
     state->scored_features = state->features + size.features;
     state->branches = state->scored_features + size.features;
     state->times_flat = (uint16_t *)(state->branches + model->layer_count + 1);
+#if EMDD_SEQUENTIAL
+    state->gauges.late = (int8_t *)(state->times_flat + size.locations);
+    state->gauges.scored_late = state->gauges.late + emdd_map_words(model) * sizeof(emdd_word);
+#endif
     emdd_reset(state);
     return EMDD_OK;
 }
@@ -87,6 +97,9 @@ void emdd_reset(emdd_state *state) {
     memset(state->times_flat, 0, state->location_count * sizeof(uint16_t));
     memset(state->scored_features, 0, state->feature_count * sizeof(float));
     memset(state->branches, 0, (state->model->layer_count + 1u) * sizeof(float));
+#if EMDD_SEQUENTIAL
+    emdd_reset_sequential(state);
+#endif
     emdd_abandon_frame(state);
 }
 

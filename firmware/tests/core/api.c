@@ -120,6 +120,14 @@ static void damaged_models(void) {
     check_self_check_fails(&floor);
     check_self_check_fails(&flatness);
     check_self_check_fails(&scorer);
+#if EMDD_SEQUENTIAL
+    static int8_t all_on[EMDD_TABLE_ENTRIES];
+    emdd_model decoder = emdd_fitted_model;
+    decoder.decoder.polarities = memset(all_on, 1, sizeof all_on);
+    check_self_check_fails(&decoder);
+    decoder.decoder.channel = decoder.layers->channels;
+    CHECK(emdd_init(&state, &decoder, work, sizeof work) == EMDD_BAD_MODEL);
+#endif
 }
 
 /* Fourteen hours of frames in one window. A plain float32 sum would drift. */

@@ -2,7 +2,8 @@
  *
  *     replay VECTORS RESULTS [AGE]
  *
- * AGE makes the monitor that many frames old. On a little-endian host or in QEMU.
+ * AGE makes the monitor that many frames old. On a little-endian host or in QEMU. Built with
+ * BREAK_OFF, it abandons a frame before each one.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,8 +18,10 @@ typedef struct {
 
 enum { RESET, FAULT, WINDOW_COMPLETE, ALARM, FLAGS };
 
-/* A record's frame count, score, window mean, features and branches. */
-#define EXPECTED_BYTES (8 + 4 * (2 + EMDD_MODEL_FEATURES + EMDD_MODEL_BRANCHES))
+#define MAGIC (EMDD_SEQUENTIAL ? "EMDDSEQ1" : "EMDDVEC1")
+/* A record's frame count, score, window mean, features, branches, and any sequential result. */
+#define EXPECTED_BYTES \
+    (8 + 4 * (2 + EMDD_MODEL_FEATURES + EMDD_MODEL_BRANCHES) + (EMDD_SEQUENTIAL ? 24 : 0))
 
 static emdd_state state;
 static emdd_word work[EMDD_MODEL_WORK_WORDS];
@@ -46,6 +49,28 @@ static emdd_status push_frame(FILE *in, uint32_t precision) {
     return status;
 }
 
+#ifdef BREAK_OFF
+/* Some rows of the next frame, a sample out of step so that they say something else. */
+static void break_off(FILE *in, uint32_t precision) {
+    static float row[EMDD_MODEL_ROW_VALUES];
+    static int16_t levels[EMDD_MODEL_ROW_VALUES];
+    static int rows;
+    const long start = ftell(in);
+    require(fseek(in, precision == EMDD_INT16 ? 2 : 4, SEEK_CUR) == 0, "cannot seek");
+    rows = (rows + 37) % EMDD_MODEL_FRAME_ROWS;
+    for (int index = 0; index < rows; index++) {
+        const size_t values = emdd_next_row_values(&state);
+        const bool taken =
+            precision == EMDD_INT16
+                ? fread(levels, 2, values, in) && emdd_push_row_i16(&state, levels) > 0
+                : fread(row, 4, values, in) && emdd_push_row_f32(&state, row) > 0;
+        require(taken, "a row was not taken");
+    }
+    emdd_abandon_frame(&state);
+    require(fseek(in, start, SEEK_SET) == 0, "cannot seek");
+}
+#endif
+
 static void write_result(FILE *out, uint8_t flags[FLAGS]) {
     const emdd_result *result = emdd_last_result(&state);
     flags[WINDOW_COMPLETE] = result->window_complete;
@@ -56,6 +81,13 @@ static void write_result(FILE *out, uint8_t flags[FLAGS]) {
     fwrite(&result->window_mean, sizeof(float), 1, out);
     fwrite(result->features, sizeof(float), EMDD_MODEL_FEATURES, out);
     fwrite(result->branches, sizeof(float), EMDD_MODEL_BRANCHES, out);
+#if EMDD_SEQUENTIAL
+    const emdd_sequential *sequential = emdd_last_sequential(&state);
+    require(sequential->alarm == (sequential->standing != 0), "the alarm is not its branches'");
+    fwrite(sequential->branches, sizeof sequential->branches, 1, out);
+    fwrite(&sequential->standing, sizeof sequential->standing, 1, out);
+    fwrite(&sequential->onset, sizeof sequential->onset, 1, out);
+#endif
 }
 
 /* Three frames short of halving its history, with every other location flat in all of it. */
@@ -84,8 +116,8 @@ int main(int count, char **arguments) {
     FILE *in = fopen(arguments[1], "rb"), *out = fopen(arguments[2], "wb");
     header head;
     require(in && out, "cannot open the files");
-    require(fread(&head, sizeof head, 1, in) == 1 && memcmp(head.magic, "EMDDVEC1", 8) == 0,
-            "not a file of golden vectors");
+    require(fread(&head, sizeof head, 1, in) == 1 && memcmp(head.magic, MAGIC, 8) == 0,
+            "not a file of golden vectors for this setting of EMDD_SEQUENTIAL");
     require(head.identity == EMDD_MODEL_IDENTITY, "the vectors are of another model");
     head.values = 0;
     fwrite(&head, sizeof head, 1, out);
@@ -95,6 +127,9 @@ int main(int count, char **arguments) {
     while (fread(flags, 1, FLAGS, in) == FLAGS) {
         require(fread(expected, sizeof expected, 1, in) == 1, "the vectors are cut short");
         if (flags[RESET]) emdd_reset(&state);
+#ifdef BREAK_OFF
+        break_off(in, head.precision);
+#endif
         flags[FAULT] = push_frame(in, head.precision) == EMDD_FAULT;
         write_result(out, flags);
     }

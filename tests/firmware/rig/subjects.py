@@ -1,5 +1,6 @@
 """What the tests of boards and links run: models and builds, each made once in a run."""
 
+import copy
 import os
 from pathlib import Path
 
@@ -91,6 +92,17 @@ def small(factory):
 
 
 @once
+def small_sequential(factory):
+    """The same monitor with its sequential alarm on, and a recording that outlasts an alarm."""
+    option, folder = copy.copy(small(factory)), factory.mktemp("sequential")
+    option.model, option.recording = option.model.with_sequential(), folder / "recording"
+    option.export = write_sources(option.model, folder)
+    option.frames = np.concatenate([option.frames[:4], small_drives(1)[0][4:26]])
+    write_recording(option.recording, option.monitor.open(option.frames))
+    return option
+
+
+@once
 def built(factory, model, **settings):
     return cmake_build(factory.mktemp("cmake"), model, **settings)
 
@@ -116,6 +128,11 @@ def assert_same(verdicts, results, precision):
         assert verdict["score"] == pytest.approx(result.score, **close)
         assert verdict["window_mean"] == pytest.approx(result.window_mean, **close)
         assert list(verdict["branches"]) == pytest.approx(list(result.branches), **close)
+        if expected := getattr(result, "sequential", None):
+            found = verdict["sequential"]
+            assert found["branches"] == pytest.approx(expected.branches, **close)
+            assert (found["alarm"], found["onset"]) == (expected.alarm, expected.onset)
+            assert tuple(found["standing"]) == expected.standing
 
 
 def gen1c_stream(capsys, *arguments, fails=False):

@@ -22,6 +22,9 @@ def export_c(
     frames: Annotated[
         int, Option(help="Frames to take from it; the vectors have about ten times as many.")
     ] = 8,
+    sequential: Annotated[
+        bool, Option("--sequential", help="Add the sequential alarm, for EMDD_SEQUENTIAL builds.")
+    ] = False,
     host: OwnHost = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -31,15 +34,27 @@ def export_c(
 
     loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, None, None, None))
     written = export.export_c(
-        loaded, out, recording=recording, frames=frames, name=monitor.name, overwrite=overwrite
+        loaded,
+        out,
+        recording=recording,
+        frames=frames,
+        name=monitor.name,
+        sequential=sequential,
+        overwrite=overwrite,
     )
+    rule = loaded.efficient.rule if sequential else None
     if as_json:
-        return echo(json.dumps({**asdict(written), "core": export.WHERE_THE_CORE_IS}, default=str))
+        summary = {**asdict(written), "core": export.WHERE_THE_CORE_IS}
+        if rule:
+            supported = {"supported_per_hour": rule.support.supported_per_hour}
+            summary["false_alarms"] = asdict(rule.support) | supported
+        return echo(json.dumps(summary, default=str))
     return print_lines(
         *map(str, written.files),
         f"Model {written.identity:08x}: {written.frame_values:,} samples a frame, "
         f"{written.work_bytes:,} bytes of working memory",
         f"Golden vectors: {written.golden_frames:,} frames made of "
         f"{'a simulated drive' if written.simulated else recording}",
+        *([f"Sequential alarm: {rule.support}", "Build with EMDD_SEQUENTIAL."] if rule else []),
         export.WHERE_THE_CORE_IS,
     )

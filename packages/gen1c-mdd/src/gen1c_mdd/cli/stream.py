@@ -37,6 +37,9 @@ def stream(
     spi_hz: Annotated[int | None, Option(help="The SPI clock.  [default: 8000000]")] = None,
     frames: Annotated[int | None, Option(min=1, help="Stop after this many.")] = None,
     timeout: Annotated[float, Option(help="Seconds to wait for a board that is stuck.")] = 5,
+    sequential: Annotated[
+        bool, Option("--sequential", help="The board was built with the sequential alarm.")
+    ] = False,
     host: OwnHost = None,
     as_json: Json = False,
 ) -> None:
@@ -46,7 +49,8 @@ def stream(
     with _open_wire(port, baud, spi, spi_hz) as wire:
         loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, None, None, None))
         recording = loaded.open(file)
-        board = Board(wire, loaded.efficient, precision, timeout)
+        model = loaded.efficient.with_sequential() if sequential else loaded.efficient
+        board = Board(wire, model, precision, timeout)
         _introduce(board)
         verdicts = islice(board.watch(loaded.host, recording), frames and min(frames, sys.maxsize))
         if as_json:
@@ -73,15 +77,22 @@ def _introduce(board: "Board") -> None:
     say(f"The {status.chip} has model {status.identity:08x}; its self-check passed, {timing}")
 
 
-def _end_s(verdict: "BoardVerdict") -> float:
+def _seconds(frames: int) -> float:
     from gen1c_mdd.recordings import FRAME_US
 
-    return (verdict.frame + 1) * FRAME_US / 1e6
+    return frames * FRAME_US / 1e6
+
+
+def _end_s(verdict: "BoardVerdict") -> float:
+    return _seconds(verdict.frame + 1)
 
 
 def _print_json(verdicts: Iterable["BoardVerdict"]) -> None:
     for verdict in verdicts:
-        typer.echo(json.dumps({"time_s": _end_s(verdict), **asdict(verdict)}))
+        fields = asdict(verdict)
+        if verdict.sequential is None:
+            del fields["sequential"]
+        typer.echo(json.dumps({"time_s": _end_s(verdict), **fields}))
 
 
 def _print_text(verdicts: Iterable["BoardVerdict"], board: "Board") -> None:
@@ -89,17 +100,28 @@ def _print_text(verdicts: Iterable["BoardVerdict"], board: "Board") -> None:
     totals = _Totals()
     try:
         for each in verdicts:
+            change = _sequential_change(totals.standing, each)
             totals.add(each)
             scores = f"{'':26}" if each.fault else f"{each.score:12.2f}  {each.window_mean:12.2f}"
             decision = "ALARM" if each.alarm else "ok"
             state = "cannot be scored" if each.fault else decision if each.window_complete else ""
             print_lines(
                 f"{_end_s(each):8.2f}  {scores}  {each.cycles:9,}  {each.scoring_ms:10.2f}  "
-                f"{each.round_trip_ms:13.1f}  {state}".rstrip()
+                f"{each.round_trip_ms:13.1f}  {state}".rstrip(),
+                *change,
             )
     finally:  # On a UART a recording takes many times its length, so Ctrl-C is a usual end.
         if totals.frames:
             print_lines(*totals.summary(board))
+
+
+def _sequential_change(before: tuple[str, ...], verdict: "BoardVerdict") -> list[str]:
+    now = verdict.sequential
+    if now is None or now.standing == before:
+        return []
+    if now.onset is None:
+        return [f"{'':10}The sequential alarm has ended"]
+    return [f"{'':10}SEQUENTIAL ALARM since {_seconds(now.onset):.2f} s: {', '.join(now.standing)}"]
 
 
 @dataclass
@@ -110,8 +132,13 @@ class _Totals:
     scoring_ms: float = 0.0
     longest_ms: float = 0.0
     round_trip_ms: float = 0.0
+    sequential_alarms: int = 0
+    standing: tuple[str, ...] = ()
 
     def add(self, verdict: "BoardVerdict") -> None:
+        if verdict.sequential:
+            self.sequential_alarms += verdict.sequential.alarm and not self.standing
+            self.standing = verdict.sequential.standing
         self.windows += verdict.window_complete
         self.alarms += verdict.window_complete and verdict.alarm
         self.scoring_ms += verdict.scoring_ms
@@ -121,7 +148,14 @@ class _Totals:
 
     def summary(self, board: "Board") -> list[str]:
         threshold = board.model.scorer(board.precision).threshold
+        sequential = []
+        if rule := board.model.sequential:
+            sequential.append(
+                f"Sequential alarms: {self.sequential_alarms:,}, "
+                f"with false ones set to {rule.support.asked_per_hour:g} an hour"
+            )
         return [
+            *sequential,
             f"{self.alarms:,} of {self.windows:,} whole windows of {board.model.window} frames "
             f"raised an alarm; the threshold is {threshold:.2f}",
             f"Scoring took {self.scoring_ms / self.frames:.2f} ms a frame, and "

@@ -1,6 +1,7 @@
 """Features and scores of many frames at once, in both precisions. They equal a stream's."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.efficient import kernel
+from gen1c_mdd.efficient.decoder import Decoder, SampledGauges
 from gen1c_mdd.efficient.descriptor import PRECISIONS, Descriptor
 from gen1c_mdd.efficient.features import flat_variance_share
 from gen1c_mdd.efficient.layout import STATISTICS, SampledLayer
@@ -15,6 +17,9 @@ from gen1c_mdd.efficient.scorer import Scorer
 from gen1c_mdd.efficient.stream import FAULT, LARGEST_FEATURE, FrameFaultError
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.recordings import Source, open_recording
+
+if TYPE_CHECKING:
+    from gen1c_mdd.efficient.model import EfficientMDD
 
 PIECE_FRAMES = 4096
 
@@ -78,12 +83,31 @@ class RecordingHistory:
 
 def recording_features(descriptor: Descriptor, host: Host, frames: Source) -> Floats:
     """`[N, 2, features]`: a recording's features in each precision."""
-    history, parts = RecordingHistory(descriptor), []
+    return read_recording(descriptor, None, host, frames)[0]
+
+
+def read_recording(
+    descriptor: Descriptor, decoder: Decoder | None, host: Host, frames: Source
+) -> tuple[Floats, Floats]:
+    """`recording_features`, and the gauges' readings: `[N, 2]`, or `[N, 0]` with no decoder."""
+    history, gauges = RecordingHistory(descriptor), decoder and SampledGauges(descriptor, decoder)
+    features, readings = [], []
     for chunk in open_recording(frames).chunks():
-        parts.append(history.describe(frame_rows(descriptor, descriptor.sample(host, chunk))))
-        if not np.abs(parts[-1]).max() < LARGEST_FEATURE:
+        samples = descriptor.sample(host, chunk)
+        features.append(history.describe(frame_rows(descriptor, samples)))
+        if not np.abs(features[-1]).max() < LARGEST_FEATURE:
             raise FrameFaultError(FAULT)
-    return np.concatenate(parts)
+        readings.append(gauges.read(samples) if gauges else np.empty((len(chunk), 0), np.float32))
+    return np.concatenate(features), np.concatenate(readings)
+
+
+def sequential_values(model: "EfficientMDD", features: Floats, readings: Floats) -> Doubles:
+    """`[N, 2, 3]`: in each precision, the score and the gauges, from `read_recording`."""
+    scores = (
+        frame_scores(model.scorer(precision), model.layers, features[:, index])
+        for index, precision in enumerate(PRECISIONS)
+    )
+    return np.stack([np.column_stack([each, readings]) for each in scores], 1)
 
 
 def in_pieces(features: Floats) -> Iterator[Doubles]:

@@ -22,6 +22,12 @@ PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 INT16_LIMIT = 32_767
 
 
+def in_steps(values: NDArray[Any], scales: Floats) -> NDArray[np.int16]:
+    limits = scales * INT16_LIMIT
+    steps: Floats = np.rint(np.clip(values, -limits, limits) / scales)
+    return steps.astype(np.int16)
+
+
 @dataclass(frozen=True, eq=False)
 class Descriptor:
     """A frame's samples are one flat array, ordered `[layer][channel][y][x][t]`.
@@ -83,9 +89,7 @@ class Descriptor:
             )
         if not np.isfinite(samples).all():
             raise InputError("the samples hold NaN or infinity, which int16 cannot; check the host")
-        limits = self._value_scales * INT16_LIMIT
-        steps: Floats = np.rint(np.clip(samples, -limits, limits) / self._value_scales)
-        return steps.astype(np.int16)
+        return in_steps(samples, self._value_scales)
 
     def frame_features(
         self, samples: NDArray[Any], precision: Precision

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from gen1c_mdd.alarms.support import check_rate
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.clean import (
     MIN_CALIBRATION_FRAMES,
@@ -15,12 +16,15 @@ from gen1c_mdd.detectors.clean import (
 from gen1c_mdd.detectors.covariance import Scatter
 from gen1c_mdd.detectors.scaling import Moments
 from gen1c_mdd.detectors.windows import alarm_threshold, check_rule
-from gen1c_mdd.efficient.batch import frame_scores, in_pieces, recording_features
+from gen1c_mdd.efficient.batch import frame_scores, in_pieces, read_recording, sequential_values
 from gen1c_mdd.efficient.choice import SURVEYED_FRAMES, choose_descriptor
+from gen1c_mdd.efficient.decoder import Decoder
 from gen1c_mdd.efficient.descriptor import PRECISIONS, Descriptor
 from gen1c_mdd.efficient.layout import STATISTICS, SampledLayer, split
 from gen1c_mdd.efficient.model import EfficientMDD
 from gen1c_mdd.efficient.scorer import Scorer
+from gen1c_mdd.efficient.sequential import SequentialRule
+from gen1c_mdd.gauges.membranes import Readout
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.hosts.taps.loading import as_host
 from gen1c_mdd.recordings import Source, find_recordings
@@ -40,18 +44,35 @@ def fit_recordings(
     calibration: Source | Sequence[Source],
     window: int,
     percentile: float,
+    false_alarms_per_hour: float,
 ) -> EfficientMDD:
     """See `EfficientMDD.fit`."""
     check_rule(window, percentile)
+    check_rate(false_alarms_per_hour)
     host, groups = as_host(host), [find_recordings(each) for each in (fitting, calibration)]
     require_one_size(groups[0] + groups[1])
     require_frames(sum(map(len, groups[0])), "fitting", MIN_FITTING_FRAMES)
     require_frames(sum(map(len, groups[1])), "calibration", MIN_CALIBRATION_FRAMES)
-    descriptor = choose_descriptor(host, evenly_spaced_frames(groups[0], SURVEYED_FRAMES))
-    fits, calibrates = (
-        [recording_features(descriptor, host, each) for each in group] for group in groups
-    )
-    return fit_features(descriptor, fits, calibrates, fits + calibrates, window, percentile)
+    frames = evenly_spaced_frames(groups[0], SURVEYED_FRAMES)
+    descriptor = choose_descriptor(host, frames)
+    readout = Readout.fit(host, descriptor.layers[0], frames)
+    decoder = readout and Decoder.fit(descriptor, host, readout, frames)
+    read = (read_recording(descriptor, decoder, host, each) for each in groups[0] + groups[1])
+    (whole, readings), first = zip(*read, strict=True), len(groups[0])
+    model = fit_features(descriptor, whole[:first], whole[first:], whole, window, percentile)
+    return fit_rule(model, decoder, whole, readings, false_alarms_per_hour) if decoder else model
+
+
+def fit_rule(
+    model: EfficientMDD,
+    decoder: Decoder,
+    features: Sequence[Floats],
+    readings: Sequence[Floats],
+    false_alarms_per_hour: float,
+) -> EfficientMDD:
+    """`model` with a sequential alarm, from what `read_recording` gives of each clean recording."""
+    clean = [sequential_values(model, *each) for each in zip(features, readings, strict=True)]
+    return replace(model, rule=SequentialRule.fit(decoder, clean, false_alarms_per_hour))
 
 
 def fit_features(

@@ -13,6 +13,7 @@ from gen1c_mdd.efficient.descriptor import PRECISIONS, Descriptor
 from gen1c_mdd.efficient.layout import MOST_CELLS_SHALLOW, SampledLayer
 from gen1c_mdd.efficient.persistence import LONGEST_HISTORY_FRAMES
 from gen1c_mdd.efficient.scorer import Scorer
+from gen1c_mdd.efficient.sequential import SequentialRule
 
 if TYPE_CHECKING:
     from gen1c_mdd.efficient.model import EfficientMDD
@@ -28,16 +29,21 @@ WHOLE_NUMBERS = {
 }
 LONGEST_WINDOW = 2**32 - 1
 MOST_STEPS = 65_535
+_RULE = "sequential."
 
 
 def model_arrays(model: "EfficientMDD") -> Arrays:
     scorers = scorer_arrays([model.scorer(precision) for precision in PRECISIONS])
-    return descriptor_arrays(model) | scorers | {"window": np.array([model.window], np.int64)}
+    arrays = descriptor_arrays(model) | scorers | {"window": np.array([model.window], np.int64)}
+    rule = model.rule.to_arrays() if model.rule else {}
+    return arrays | {_RULE + name: each for name, each in rule.items()}
 
 
 def model_fields(arrays: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
     fields = descriptor_fields(arrays)
     fields |= zip(PRECISIONS, scorers_from(arrays, fields["layers"]), strict=True)
+    if rule := {key.removeprefix(_RULE): arrays[key] for key in arrays if key.startswith(_RULE)}:
+        fields["rule"] = SequentialRule.from_arrays(rule, fields["layers"][0])
     return fields | {"window": _whole(StoredArrays(arrays), "window", LONGEST_WINDOW)}
 
 

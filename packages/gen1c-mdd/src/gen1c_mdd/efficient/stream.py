@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.efficient.descriptor import Precision
+from gen1c_mdd.efficient.sequential import SequentialAlarm, SequentialResult
 from snncore.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Result:
         window_mean: Of the scores of the current window so far, this one included.
         window_complete: Whether this frame ends a window. Windows do not overlap.
         alarm: Whether the latest complete window's mean was above the threshold.
+        sequential: None unless the model's sequential alarm is on.
     """
 
     features: Doubles
@@ -45,6 +47,7 @@ class Result:
     window_mean: float
     window_complete: bool
     alarm: bool
+    sequential: SequentialResult | None = None
 
 
 class Stream:
@@ -52,6 +55,7 @@ class Stream:
 
     Attributes:
         frames: Those scored since the last reset.
+        sequential: The state of the sequential alarm, if it is on.
     """
 
     def __init__(self, model: "EfficientMDD", precision: Precision) -> None:
@@ -62,6 +66,8 @@ class Stream:
         """Begin a new recording: no persistence, an empty window and no alarm."""
         self.frames, self._window_sum, self._alarm = 0, 0.0, False
         self._persistence = self._model.persistence()
+        rule = self._model.sequential
+        self.sequential = rule and SequentialAlarm(self._model, rule, self._precision)
 
     def push(self, samples: NDArray[Any]) -> Result:
         """Score the next frame's samples `[values]`, which are of the stream's precision.
@@ -70,7 +76,7 @@ class Stream:
             FrameFaultError: Unless each feature's size is below `LARGEST_FEATURE` and each
                 distance below `LARGEST_DISTANCE`. NaN or infinity in any sample fails that.
         """
-        model = self._model
+        model, samples = self._model, np.asarray(samples)
         with np.errstate(all="ignore"):
             own, flat = model.frame_features(samples, self._precision)
             distances = self._scorer.distances(own, model.layers)
@@ -84,4 +90,5 @@ class Stream:
         mean, complete = self._window_sum / in_window, in_window == model.window
         if complete:
             self._window_sum, self._alarm = 0.0, mean > self._scorer.threshold
-        return Result(features, branches, score, mean, complete, self._alarm)
+        sequential = self.sequential and self.sequential.add(samples, score, self.frames)
+        return Result(features, branches, score, mean, complete, self._alarm, sequential)

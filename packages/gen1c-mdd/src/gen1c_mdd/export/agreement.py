@@ -9,6 +9,7 @@ from gen1c_mdd.export.vectors import Vectors
 
 TOLERANCES: dict[Precision, float] = {"float32": 1e-4, "int16": 1e-3}
 _EXACT = ("fault", "window_complete", "alarm", "frames")
+_CLOSE = ("features", "branches", "score", "window_mean")
 
 
 def largest_errors(model: EfficientMDD, expected: Vectors, found: Vectors) -> dict[str, float]:
@@ -20,7 +21,7 @@ def largest_errors(model: EfficientMDD, expected: Vectors, found: Vectors) -> di
     """
     least = {"features": _least_sizes(model, expected.features)}
     errors = {}
-    for name in ("features", "branches", "score", "window_mean"):
+    for name in _CLOSE + (("sequential_branches",) if model.sequential else ()):
         wanted = expected[name].astype(np.float64)
         sizes = np.maximum(np.abs(wanted), least.get(name, 1))
         errors[name] = float(np.max(np.abs(found[name] - wanted) / np.maximum(sizes, 1e-300)))
@@ -33,7 +34,8 @@ def disagreements(
     """A line for each way in which `found` differs by more than it may; none if it matches."""
     if len(found) != len(expected):
         return [f"there are {len(found)} results for {len(expected)} frames"]
-    differing = {name: np.flatnonzero(found[name] != expected[name]) for name in _EXACT}
+    exact = _EXACT + (("standing", "onset") if model.sequential else ())
+    differing = {name: np.flatnonzero(found[name] != expected[name]) for name in exact}
     lines = [f"{name} differs in record {at[0]}" for name, at in differing.items() if len(at)]
     errors = largest_errors(model, expected, found).items()
     most = TOLERANCES[precision]

@@ -1,7 +1,6 @@
 """The text of `emdd_model.h` and `emdd_model.c`."""
 
 import textwrap
-from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +9,7 @@ from gen1c_mdd.efficient import PRECISIONS, EfficientMDD, FrameFaultError, Preci
 from gen1c_mdd.efficient.features import flat_variance_share
 from gen1c_mdd.efficient.layout import split
 from gen1c_mdd.export.built_in import built_in_frame
+from gen1c_mdd.export.c_text import array, braced, floats, row, string, structure
 from gen1c_mdd.export.limits import check_exportable
 from snncore.errors import InputError
 
@@ -20,6 +20,12 @@ WHERE_THE_CORE_IS = (
     "firmware/core of the repository that gen1c-mdd came from; docs/firmware-core.md there "
     "shows how to build with it."
 )
+_MISMATCHES = {
+    False: '#if EMDD_SEQUENTIAL\n#error "this model has no sequential alarm; '
+    'export it with --sequential, or build without EMDD_SEQUENTIAL"',
+    True: '#if !EMDD_SEQUENTIAL\n#error "this model was exported with --sequential; '
+    'build with EMDD_SEQUENTIAL, or export it without"',
+}
 
 
 def model_sources(model: EfficientMDD, name: str = "") -> dict[str, str]:
@@ -43,13 +49,14 @@ def work_words(model: EfficientMDD) -> int:
     )
     stirred = max(each.rows * -(-each.columns // 32) for each in layers)
     counts = -(-sum(each.locations for each in layers) // 2)
-    return 2 * maps + stirred + flags + 2 * model.features + len(layers) + 1 + counts
+    gauges = 2 * -(-layers[0].valid_rows * layers[0].valid_columns // 4) if model.sequential else 0
+    return 2 * maps + stirred + flags + 2 * model.features + len(layers) + 1 + counts + gauges
 
 
 def _header(model: EfficientMDD, name: str) -> str:
     layers = model.layers
     macros = {
-        "NAME": _string(name),
+        "NAME": string(name),
         "IDENTITY": _identity(model),
         "LAYERS": len(layers),
         "BRANCHES": len(layers) + 1,
@@ -60,6 +67,9 @@ def _header(model: EfficientMDD, name: str) -> str:
         "ROW_VALUES": f"{max(each.columns * each.steps for each in layers)} /* the longest row */",
         "WORK_WORDS": work_words(model),
     }
+    mismatch = _MISMATCHES[model.sequential_on]
+    if model.sequential_on:
+        macros["SEQUENTIAL"] = 1
     definitions = "\n".join(f"#define EMDD_MODEL_{key} {value}" for key, value in macros.items())
     return f"""{FIRST_LINE}
  *
@@ -72,6 +82,8 @@ def _header(model: EfficientMDD, name: str) -> str:
 
 #if EMDD_MODEL_FORMAT != {MODEL_FORMAT}
 #error "this model was exported for another version of the core; export it again"
+#endif
+{mismatch}
 #endif
 
 {definitions}
@@ -95,27 +107,32 @@ def _source(model: EfficientMDD) -> str:
     arrays, layers, scorers = [], [], []
     for number, (layer, own) in enumerate(zip(model.layers, scales, strict=True)):
         channels = (f"{each}u" for each in layer.channels)
-        arrays.append(_array("uint32_t", f"layer{number}_channels", channels))
-        arrays.append(_array("float", f"layer{number}_scales", _floats(own)))
+        arrays.append(array("uint32_t", f"layer{number}_channels", channels))
+        arrays.append(array("float", f"layer{number}_scales", floats(own)))
         layers.append(_layer(layer, f"layer{number}"))
     for precision in PRECISIONS:
-        tables, flat = _scorer_tables(model, precision)
-        arrays += [_array("float", f"{precision}_{key}", _floats(tables[key])) for key in tables]
-        [threshold] = _floats(model.scorer(precision).threshold)
+        tables, others = _scorer_parts(model, precision)
+        arrays += [array("float", f"{precision}_{key}", floats(tables[key])) for key in tables]
+        [threshold] = floats(model.scorer(precision).threshold)
         names = {key: f"{precision}_{key}" for key in tables}
-        scorers.append(_fields({**names, "threshold": threshold, "check_flat_locations": flat}))
+        scorers.append(structure({**names, "threshold": threshold, **others}))
     fields = {
         "identity": "EMDD_MODEL_IDENTITY",
         "layer_count": "EMDD_MODEL_LAYERS",
         "layers": "layers",
         "variance_floor_steps": model.variance_floor_steps,
-        "flat_below_squared": _floats(flat_variance_share(model.flat_below))[0],
+        "flat_below_squared": floats(flat_variance_share(model.flat_below))[0],
         "persistent_above_percent": model.persistent_above_percent,
         "history_frames": model.history_frames,
         "warm_up_frames": model.warm_up_frames,
         "window_frames": "EMDD_MODEL_WINDOW_FRAMES",
-        "scorers": _braced(scorers),
+        "scorers": braced(scorers),
     }
+    if model.sequential:
+        decoder = model.sequential.decoder
+        arrays.append(array("int8_t", "polarities", map(str, decoder.polarities)))
+        settings = {"channel": decoder.channel, "decay": decoder.decay, "rest": row(decoder.rest)}
+        fields["decoder"] = structure({**settings, "polarities": "polarities"})
     tables_text = "\n".join(arrays)
     return f"""{FIRST_LINE} */
 #include "emdd_model.h"
@@ -125,54 +142,41 @@ def _source(model: EfficientMDD) -> str:
 #endif
 
 {tables_text}
-static const emdd_layer layers[] = {_braced(layers)};
+static const emdd_layer layers[] = {braced(layers)};
 
-const emdd_model emdd_fitted_model = {_fields(fields)};
+const emdd_model emdd_fitted_model = {structure(fields)};
 """
 
 
-def _scorer_tables(model: EfficientMDD, precision: Precision) -> tuple[dict[str, ArrayLike], int]:
-    """The arrays of an `emdd_scorer`, and how many locations of the built-in vector are flat."""
+def _scorer_parts(
+    model: EfficientMDD, precision: Precision
+) -> tuple[dict[str, ArrayLike], dict[str, object]]:
+    """The arrays that an `emdd_scorer` points to, and its fields after the threshold."""
     frame = built_in_frame(model)
     samples = model.quantise(frame) if precision == "int16" else frame
-    check = model.stream(precision).push(samples)
+    stream = model.stream(precision)
+    check = stream.push(samples)
     tables = {key: each for key, each in vars(model.scorer(precision)).items() if np.ndim(each)}
     tables |= {"check_features": check.features, "check_branches": check.branches}
-    return tables, int(model.frame_features(samples, precision)[1].sum())
+    others: dict[str, object] = {
+        "check_flat_locations": model.frame_features(samples, precision)[1].sum()
+    }
+    if (rule := model.sequential) and stream.sequential and check.sequential:
+        own = (
+            each[PRECISIONS.index(precision)] for each in (rule.usual, rule.scales, rule.thresholds)
+        )
+        limits = zip(*map(floats, own), rule.holds, strict=True)
+        expected = [*check.sequential.branches.values(), stream.sequential.gauges.within]
+        others |= {"limits": braced(map(row, limits)), "check_sequential": row(floats(expected))}
+    return tables, others
 
 
 def _layer(layer: SampledLayer, prefix: str) -> str:
     pointers = {"host_channels": f"{prefix}_channels", "scales": f"{prefix}_scales"}
     sizes = ("rows", "columns", "valid_rows", "valid_columns", "steps", "host_layer", "stride")
     grid = {key: getattr(layer, key) for key in sizes}
-    return _fields({"channels": len(layer.channels), **grid, **pointers})
+    return structure({"channels": len(layer.channels), **grid, **pointers})
 
 
 def _identity(model: EfficientMDD) -> str:
     return f"0x{model.identity:08X}u"
-
-
-def _floats(values: ArrayLike) -> list[str]:
-    """Nine digits name a float32 exactly."""
-    return [f"{each:.8e}f" for each in np.array(values, np.float32, ndmin=1).tolist()]
-
-
-def _array(kind: str, name: str, items: Iterable[str]) -> str:
-    lines = textwrap.wrap(", ".join(items), 95, break_on_hyphens=False)
-    return f"static const {kind} {name}[] = {_braced(line.rstrip(',') for line in lines)};\n"
-
-
-def _fields(fields: Mapping[str, object]) -> str:
-    return _braced(f".{key} = {value}" for key, value in fields.items())
-
-
-def _braced(items: Iterable[str]) -> str:
-    return "{\n" + textwrap.indent("".join(f"{each},\n" for each in items), "    ") + "}"
-
-
-def _string(text: str) -> str:
-    """A C literal in which nothing can end the string or the line, or form a trigraph."""
-    encoded = text.encode("utf-8", "backslashreplace")[:255]
-    plain = (chr(byte) for byte in encoded)
-    kept = (c if c.isascii() and (c.isalnum() or c in " ._-") else f"\\{ord(c):03o}" for c in plain)
-    return f'"{"".join(kept)}"'

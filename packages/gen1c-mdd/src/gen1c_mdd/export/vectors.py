@@ -13,11 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gen1c_mdd.efficient import PRECISIONS, EfficientMDD, FrameFaultError, Precision, Stream
+from gen1c_mdd.efficient.sequential import BRANCHES
 from snncore.errors import InputError
 
-MAGIC = b"EMDDVEC1"
+MAGICS = (b"EMDDVEC1", b"EMDDSEQ1")  # without the sequential alarm, and with it
 _SIZES = ("precision", "values", "features", "branches")
 HEADER = np.dtype([("magic", "S8"), ("identity", "<u4"), *((name, "<u4") for name in _SIZES)])
+_SEQUENTIAL = [
+    ("sequential_branches", "<f4", (len(BRANCHES),)),
+    ("standing", "<u4"),
+    ("onset", "<u8"),
+]
 
 Vectors = np.recarray[Any, Any]
 
@@ -43,9 +49,11 @@ def write_vectors(
     """
     stream = stream or model.stream(precision)
     sizes = PRECISIONS.index(precision), model.values, model.features, len(model.layers) + 1
-    record, count = np.zeros((), _record_type(*sizes)), 0
+    record, count = np.zeros((), _record_type(model.sequential_on, *sizes)), 0
     with path.open("wb") as file:
-        file.write(np.array((MAGIC, model.identity, *sizes), HEADER).tobytes())
+        file.write(
+            np.array((MAGICS[model.sequential_on], model.identity, *sizes), HEADER).tobytes()
+        )
         for samples, reset in frames:
             if precision == "int16" and not np.isfinite(samples).all():
                 continue
@@ -56,7 +64,10 @@ def write_vectors(
             record["samples"] = samples if ready else model.quantise(samples)
             record["reset"], record["fault"] = reset, False
             try:
-                for name, value in vars(stream.push(record["samples"])).items():
+                fields = dict(vars(stream.push(record["samples"])))
+                if sequential := fields.pop("sequential"):
+                    fields |= zip((each[0] for each in _SEQUENTIAL), sequential.pack(), strict=True)
+                for name, value in fields.items():
                     record[name] = value
             except FrameFaultError:
                 record["fault"] = True
@@ -69,19 +80,23 @@ def write_vectors(
 def read_vectors(path: str | os.PathLike[str], model: EfficientMDD | None = None) -> Vectors:
     """The records: `reset`, `fault`, `frames`, the fields of a `Result`, and `samples`.
 
+    A `SequentialResult` is `sequential_branches`, `standing` and `onset`, as its `pack` gives them.
     With a `model`, a file that another one wrote is an error.
     """
     header = np.fromfile(path, HEADER, count=1)
-    if len(header) and header["magic"] == MAGIC and header["precision"] < len(PRECISIONS):
+    if len(header) and header["magic"][0] in MAGICS and header["precision"] < len(PRECISIONS):
         if model and header["identity"] != model.identity:
             raise InputError(f"{path}: is of another model; export this monitor again")
         length, sizes = Path(path).stat().st_size - HEADER.itemsize, header[list(_SIZES)].item()
-        if 2 * sum(sizes) <= length and length % (kind := _record_type(*sizes)).itemsize == 0:
+        form = header["magic"][0] == MAGICS[True], *sizes
+        if 2 * sum(sizes) <= length and length % (kind := _record_type(*form)).itemsize == 0:
             return np.fromfile(path, kind, offset=HEADER.itemsize).view(np.recarray)
     raise InputError(f"{path}: not a whole file of golden vectors; export them again")
 
 
-def _record_type(precision: int, values: int, features: int, branches: int) -> np.dtype[np.void]:
+def _record_type(
+    sequential: bool, precision: int, values: int, features: int, branches: int
+) -> np.dtype[np.void]:
     return np.dtype(
         [
             *((flag, "?") for flag in ("reset", "fault", "window_complete", "alarm")),
@@ -90,6 +105,7 @@ def _record_type(precision: int, values: int, features: int, branches: int) -> n
             ("window_mean", "<f4"),
             ("features", "<f4", (features,)),
             ("branches", "<f4", (branches,)),
+            *(_SEQUENTIAL if sequential else []),
             ("samples", np.dtype(PRECISIONS[precision]).newbyteorder("<"), (values,)),
         ]
     )

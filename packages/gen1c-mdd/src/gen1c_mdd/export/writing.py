@@ -12,7 +12,7 @@ from gen1c_mdd.drives import simulate_drive
 from gen1c_mdd.efficient import PRECISIONS
 from gen1c_mdd.export.scenes import golden_frames
 from gen1c_mdd.export.sources import FIRST_LINE, model_sources, work_words
-from gen1c_mdd.export.vectors import MAGIC, write_vectors
+from gen1c_mdd.export.vectors import MAGICS, write_vectors
 from gen1c_mdd.recordings import Source
 from snncore.errors import InputError
 from snncore.events import checks
@@ -51,6 +51,7 @@ def export_c(
     recording: Source | None = None,
     frames: int = 8,
     name: str = "",
+    sequential: bool = False,
     overwrite: bool = False,
 ) -> Exported:
     """Write `emdd_model.h`, `emdd_model.c` and golden vectors. Other files in `out` are left alone.
@@ -59,8 +60,9 @@ def export_c(
         recording: What the vectors are made of; by default a simulated drive.
         frames: How many of its first frames to take. The vectors have about ten times as many.
         name: The model's name in C, as the string `EMDD_MODEL_NAME`.
+        sequential: Add the sequential alarm, for a core that is built with `EMDD_SEQUENTIAL`.
     """
-    out, model = Path(out), monitor.efficient
+    out, model = Path(out), monitor.efficient.with_sequential() if sequential else monitor.efficient
     checks.positive(frames, "frames", MAX_CLEAN_FRAMES)
     sources = model_sources(model, name)
     files = {each: out / each for each in (*sources, *VECTOR_FILES.values())}
@@ -101,4 +103,4 @@ def _was_exported(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(FIRST_LINE)).startswith((FIRST_LINE.encode(), MAGIC))
+        return file.read(len(FIRST_LINE)).startswith((FIRST_LINE.encode(), *MAGICS))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gen1c_mdd.efficient import PRECISIONS, EfficientMDD, Precision
+from gen1c_mdd.efficient import PRECISIONS, EfficientMDD, Precision, SequentialResult
 from gen1c_mdd.link.delivery import Courier
 from gen1c_mdd.link.packets import SEQUENCES, Kind, Packet, Status
 from gen1c_mdd.link.wires import Wire
@@ -31,6 +31,7 @@ class BoardVerdict:
         busy_ms: That, and checking the packets.
         round_trip_ms: By this computer's clock, from the first packet to the verdict.
         damaged_packets: Those that the board has refused since the recording began.
+        sequential: None unless the sequential alarm is on. After a fault it is the frame before's.
     """
 
     frame: int
@@ -45,6 +46,7 @@ class BoardVerdict:
     busy_ms: float
     round_trip_ms: float
     damaged_packets: int
+    sequential: SequentialResult | None
 
 
 class Board:
@@ -53,6 +55,7 @@ class Board:
     After an error of the link, `reset` makes it usable again.
 
     Args:
+        model: For firmware that was built with `EMDD_SEQUENTIAL`, its `with_sequential()`.
         timeout_s: How long the board may take no packet before that is an error.
 
     Attributes:
@@ -64,7 +67,7 @@ class Board:
     ) -> None:
         model.scorer(precision)  # which checks it
         self.model, self.precision, self._identity = model, precision, model.identity
-        self._courier = Courier(wire, self._identity, timeout_s)
+        self._courier = Courier(wire, self._identity, timeout_s, model.sequential_on)
         self.status = self._courier.greet()
         self._payloads = payload_slices(model, np.dtype(precision).itemsize, self.status.capacity)
         self.reset()
@@ -137,4 +140,5 @@ def _verdict(frame: int, status: Status, round_trip_s: float) -> BoardVerdict:
         busy_ms=1e3 * status.busy_cycles / status.clock_hz,
         round_trip_ms=1e3 * round_trip_s,
         damaged_packets=status.damaged,
+        sequential=status.sequential,
     )

@@ -16,12 +16,15 @@ _UPLOAD = "export this monitor with `gen1c export-c`, and upload the firmware ag
 class Courier:
     """Sends packets again from the first that the board has not taken, until it has them all."""
 
-    def __init__(self, wire: Wire, identity: int, timeout_s: float) -> None:
+    def __init__(
+        self, wire: Wire, identity: int, timeout_s: float, sequential: bool = False
+    ) -> None:
         if not 0 < timeout_s <= LONGEST_TIMEOUT_S:
             raise InputError(
                 f"the timeout is {timeout_s} s; choose one above 0, up to {LONGEST_TIMEOUT_S}"
             )
         self._wire, self._identity, self._timeout_s = wire, identity, timeout_s
+        self._sequential = sequential
 
     def greet(self) -> Status:
         deadline = time.monotonic() + self._timeout_s
@@ -93,6 +96,13 @@ class Courier:
             raise self._error(
                 f"the {status.chip} failed its self-check, so its model or code is corrupt; "
                 + _UPLOAD
+            )
+        if status.sequential and not self._sequential:
+            raise self._error("the board was built with the sequential alarm; pass --sequential")
+        if self._sequential and not status.sequential:
+            raise self._error(
+                "the board was built without the sequential alarm; leave out --sequential, or "
+                "export with it and build with EMDD_SEQUENTIAL"
             )
         if status.identity != self._identity:
             raise self._error(

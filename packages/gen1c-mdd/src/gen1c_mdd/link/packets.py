@@ -5,6 +5,8 @@ import zlib
 from dataclasses import dataclass
 from enum import IntEnum
 
+from gen1c_mdd.efficient import SequentialResult
+
 VERSION = 1
 SEQUENCES = 1 << 32
 CHIPS = ("host build", "STM32L475", "nRF52840", "nRF52832", "nRF52833", "STM32F103RE")
@@ -12,8 +14,9 @@ DELIMITER = b"\x7e"
 
 _HEADER = struct.Struct("<BBHII")
 _STATUS = struct.Struct("<4B2H7I2f")
+_SEQUENTIAL = struct.Struct("<2I3f")
 _CRC_BYTES = 4
-_ALARM, _WINDOW_COMPLETE, _FAULT = 1, 2, 4
+_ALARM, _WINDOW_COMPLETE, _FAULT, _HAS_SEQUENTIAL = 1, 2, 4, 8
 
 
 class Kind(IntEnum):
@@ -81,6 +84,7 @@ class Status:
         damaged: Packets refused for their length or checksum since the recording began.
         frames: Those scored since then.
         scoring_cycles, busy_cycles: Of the latest frame: in the core, and with the checksums.
+        sequential: None unless the firmware was built with `EMDD_SEQUENTIAL`.
     """
 
     next_sequence: int
@@ -101,6 +105,7 @@ class Status:
     alarm: bool
     window_complete: bool
     fault: bool
+    sequential: SequentialResult | None = None
 
     @classmethod
     def from_packet(cls, packet: Packet) -> "Status | None":
@@ -110,8 +115,13 @@ class Status:
         state, outcome, chip, flags, capacity, count, clock_hz, *rest = _STATUS.unpack_from(
             packet.payload
         )
-        if len(packet.payload) != _STATUS.size + 4 * count or not clock_hz:
+        end, sequential = _STATUS.size + 4 * count, None
+        tail_bytes = _SEQUENTIAL.size if flags & _HAS_SEQUENTIAL else 0
+        if len(packet.payload) != end + tail_bytes or not clock_hz:
             return None
+        if tail_bytes:
+            standing, onset, *values = _SEQUENTIAL.unpack_from(packet.payload, end)
+            sequential = SequentialResult.unpack(values, standing, onset)
         float32_cycles, int16_cycles, damaged, frames, scoring, busy, score, window_mean = rest
         return cls(
             next_sequence=packet.sequence,
@@ -132,6 +142,7 @@ class Status:
             alarm=bool(flags & _ALARM),
             window_complete=bool(flags & _WINDOW_COMPLETE),
             fault=bool(flags & _FAULT),
+            sequential=sequential,
         )
 
 

@@ -11,7 +11,7 @@ from gen1c_mdd.descriptors.history import Descriptors
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.detectors.windows import alarm_threshold, threshold, too_few, window_count
-from gen1c_mdd.efficient.fitting import fit_features
+from gen1c_mdd.efficient.fitting import fit_features, fit_rule
 from gen1c_mdd.efficient.model import EfficientMDD
 from gen1c_mdd.monitor.division import Stretch
 from gen1c_mdd.monitor.reading import Reader
@@ -67,6 +67,9 @@ def fit_detectors(
             features = rows["efficient"]
             parts = _divided(features, stretches)
             efficient = fit_features(reader.descriptor, *parts, features, window, percentile)
+            if reader.decoder is not None:
+                clean_rows = features, rows["decoded"]
+                efficient = fit_rule(efficient, reader.decoder, *clean_rows, false_alarms_per_hour)
         fit_panel = partial(Panel.fit, false_alarms_per_hour=false_alarms_per_hour)
         panels = {"monitor": fit_panel(rows["input"], branches), "input": fit_panel(rows["input"])}
         if reader.readout is not None:

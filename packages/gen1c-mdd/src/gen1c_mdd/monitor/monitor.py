@@ -14,7 +14,7 @@ from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.detectors.windows import check_rule
 from gen1c_mdd.efficient.choice import NoLiveChannelError, choose_descriptor
-from gen1c_mdd.efficient.descriptor import Descriptor
+from gen1c_mdd.efficient.decoder import Decoder
 from gen1c_mdd.efficient.model import EfficientMDD
 from gen1c_mdd.gauges.membranes import Readout
 from gen1c_mdd.hosts.front_end import CALIBRATION_FRAMES, FrontEnd, Time
@@ -217,10 +217,11 @@ def _prepare(host: Host, is_new: bool, fitting: Sequence[Recording]) -> Reader:
     frames = evenly_spaced_frames(fitting, CALIBRATION_FRAMES)
     if is_new and isinstance(host, FrontEnd):
         host.set_norms(frames)
-    descriptor: Descriptor | None = None
     try:
         descriptor = choose_descriptor(host, frames)
     except NoLiveChannelError as error:
         say(f"Efficient MDD is left out: {error}")
-    readout = Readout.fit(host, descriptor.layers[0], frames) if descriptor else None
-    return Reader(host, descriptor, readout)
+        return Reader(host, None, None)
+    readout = Readout.fit(host, descriptor.layers[0], frames)
+    decoder = readout and Decoder.fit(descriptor, host, readout, frames)
+    return Reader(host, descriptor, readout, decoder)

@@ -14,6 +14,7 @@ from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.efficient.batch import RecordingHistory, frame_rows
+from gen1c_mdd.efficient.decoder import Decoder, SampledGauges
 from gen1c_mdd.efficient.descriptor import Descriptor
 from gen1c_mdd.efficient.sampling import sampled_features
 from gen1c_mdd.gauges import Gauges
@@ -25,16 +26,20 @@ from snncore.app.progress import track
 
 @dataclass(frozen=True)
 class Reader:
-    """A host; what Efficient MDD samples of it, if anything; and how the gauges read that."""
+    """A host; what Efficient MDD samples of it, if anything; and how the gauges read that.
+
+    The `readout` serves the "membranes" detector, and the `decoder` a microcontroller's gauges.
+    """
 
     host: Host
     descriptor: Descriptor | None
     readout: Readout | None
+    decoder: Decoder | None = None
 
     def on_disk(
         self, recordings: Sequence[Recording], stack: ExitStack
     ) -> tuple[list[Descriptors], dict[str, list[Floats]]]:
-        """For each recording: MDD's descriptors; and rows for "input", "membranes", "efficient"."""
+        """For each recording: MDD's descriptors, and the rows of `pieces` under their names."""
         files: dict[str, IO[bytes]] = {}
         pieces = (piece for each in recordings for piece in self.pieces(each))
         total = sum(-(-len(each) // each.chunk_length()) for each in recordings)
@@ -53,10 +58,11 @@ class Reader:
         return whole, mapped
 
     def pieces(self, recording: Recording) -> Iterator[tuple[Descriptors, dict[str, Floats]]]:
-        """The same for one recording, a chunk at a time."""
+        """By chunk: descriptors, and rows for "input", "efficient", "membranes" and "decoded"."""
         history, gauges = History(), Gauges(*recording.frame_shape[1:])
         efficient = self.descriptor and RecordingHistory(self.descriptor)
         sampled_gauges = self.readout and Gauges(*self.readout.size)
+        decoded = self.descriptor and self.decoder and SampledGauges(self.descriptor, self.decoder)
         for frames in recording.chunks():
             parts = {"input": gauges.read(frames)}
             if self.descriptor and efficient:
@@ -64,6 +70,8 @@ class Reader:
                 parts["efficient"] = efficient.describe(frame_rows(self.descriptor, samples))
                 if self.readout and sampled_gauges:
                     parts["membranes"] = sampled_gauges.read(self.readout.frames(samples))
+                if decoded:
+                    parts["decoded"] = decoded.read(samples)
             else:
                 features = self.host.features(frames)
             yield history.describe(features), parts

@@ -22,7 +22,7 @@ from snncore.saved import Saved, SavedFormat
 if TYPE_CHECKING:
     from gen1c_mdd.monitor.monitor import Monitor
 
-FORMAT = SavedFormat("gen1c monitor", version=3)
+FORMAT = SavedFormat("gen1c monitor", version=4)
 FRAMING = ("width", "height", "downsample")
 
 
