@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from morphsnn.classifier import AnyPath, Classifier, opened, trained_digests
 from morphsnn.data.gestures import with_gesture_names
@@ -12,6 +13,7 @@ from morphsnn.data.survey import file_digest
 from morphsnn.recipes import likely_dataset
 from morphsnn.scores import Evaluation
 from snncore.app.progress import say
+from snncore.app.team import ALONE, Team
 
 
 def evaluate(
@@ -56,17 +58,20 @@ def samples_for(
     return with_gesture_names(samples, classifier.classes)
 
 
-def judge(classifier: Classifier, samples: Sequence[Sample], part: str) -> Evaluation:
-    """Read, frame and classify the samples a batch at a time."""
+def judge(
+    classifier: Classifier, samples: Sequence[Sample], part: str, team: Team = ALONE
+) -> Evaluation:
+    """Read, frame and classify the samples a batch at a time. Each rank takes whole batches."""
     truths = class_indices(samples, classifier.classes)
     detector, answers, unknown = classifier.detector, [], 0
-    for frames in batches_of(samples, classifier.framing, classifier.batch_size, "Evaluating"):
+    own = samples[team.share(len(samples), classifier.batch_size)]
+    for frames in batches_of(own, classifier.framing, classifier.batch_size, "Evaluating"):
         evidence = classifier.evidence(frames)
         answers += evidence.logits.argmax(1).tolist()
         if detector:
             unknown += int(detector.rejects(detector.score(evidence)).sum())
-    evaluation = Evaluation.of(part, classifier.classes, truths, answers)
-    return replace(evaluation, unknown=unknown if detector else None)
+    evaluation = Evaluation.of(part, classifier.classes, truths, chain(*team.gather(answers)))
+    return replace(evaluation, unknown=sum(team.gather(unknown)) if detector else None)
 
 
 def _report_trained_on(samples: Sequence[Sample], trained: set[str]) -> None:

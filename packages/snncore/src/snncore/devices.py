@@ -3,12 +3,19 @@
 import torch
 
 from snncore.errors import InputError
+from snncore.launch import this_launch
 
 
 def choose_device(name: str) -> torch.device:
-    """The named device, once it is known to work; "auto" is CUDA if present, else the CPU."""
+    """The named device, once it is known to work; "auto" is CUDA if present, else the CPU.
+
+    Under torchrun, a machine's ranks take its GPUs in turn, and each makes its own the current one.
+    """
+    launch = this_launch()
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and launch.by_torchrun and torch.cuda.is_available():
+        name = f"cuda:{launch.local_rank % torch.cuda.device_count()}"
     try:
         probe = torch.zeros(1, device=name)
         probe.item()
@@ -16,6 +23,8 @@ def choose_device(name: str) -> torch.device:
         raise InputError(
             f"device {name!r} is not available here; use auto, cpu, or a GPU such as cuda:0"
         ) from error
+    if probe.is_cuda and launch.by_torchrun:
+        torch.cuda.set_device(probe.device)
     return probe.device
 
 

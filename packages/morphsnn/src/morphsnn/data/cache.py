@@ -1,6 +1,7 @@
 """Work on samples, kept on disk under a name that is a digest of all that it depends on.
 
 Other settings or changed files lead to another name, so nothing stale is ever served.
+In a team, rank 0 does the work and the others read it.
 """
 
 import json
@@ -17,6 +18,7 @@ from morphsnn.data.samples import Sample, framed
 from morphsnn.data.survey import FileFacts, Survey, contents, digest, digest_of_rows, survey_files
 from morphsnn.framing import AnyFraming, Framing
 from snncore.app.progress import track
+from snncore.app.team import ALONE, Team
 from snncore.errors import InputError
 from snncore.files import written_whole
 
@@ -24,28 +26,43 @@ from snncore.files import written_whole
 VERSION = 3
 
 
-def cached_survey(samples: Sequence[Sample], folder: Path) -> Survey:
-    paths = list(dict.fromkeys(sample.path for sample in samples))
+def cached_survey(samples: Sequence[Sample], folder: Path, team: Team = ALONE) -> Survey:
     stamps = digest_of_rows(map(_stamp, samples))
+    team.require_same({"data": stamps})
     path = folder / f"{digest([VERSION, stamps])}.survey"
+    survey = _survey_in(path, samples) if team.leads else None
+    team.wait()
+    team.require_seen(path)
+    return survey or _survey_in(path, samples)
+
+
+def _survey_in(path: Path, samples: Sequence[Sample]) -> Survey:
+    paths = list(dict.fromkeys(sample.path for sample in samples))
     with suppress(FileNotFoundError, ValueError, TypeError):
         rows = json.loads(path.read_bytes())
         return dict(zip(paths, (FileFacts(*row) for row in rows), strict=True))
     facts = survey_files(samples)
-    folder.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     with written_whole(path) as scratch:
         scratch.write_bytes(json.dumps(facts).encode())
     return dict(zip(paths, facts, strict=True))
 
 
 def cached_frames(
-    samples: Sequence[Sample], survey: Survey, framing: AnyFraming, folder: Path
+    samples: Sequence[Sample], survey: Survey, framing: AnyFraming, folder: Path, team: Team = ALONE
 ) -> FrameFile:
     sources = sorted({sample.dataset or "" for sample in samples})
     name = digest([VERSION, asdict(framing), sources, contents(samples, survey)])
     cache = FrameFile(folder / f"{name}.frames", framing)
+    team.lead(lambda: _fill(cache, samples))
+    team.require_seen(cache.path)
+    return cache
+
+
+def _fill(cache: FrameFile, samples: Sequence[Sample]) -> None:
     if cache.holds(len(samples)):
-        return cache
+        return
+    folder, framing = cache.path.parent, cache.framing
     folder.mkdir(parents=True, exist_ok=True)
     if (size := len(samples) * _least_bytes(framing)) > shutil.disk_usage(folder).free:
         raise InputError(
@@ -53,7 +70,6 @@ def cached_frames(
             "give --cache a folder on a larger disk, or lower --frame-size"
         )
     cache.write(track(framed(samples, framing), "Framing", len(samples)))
-    return cache
 
 
 def _least_bytes(framing: AnyFraming) -> int:

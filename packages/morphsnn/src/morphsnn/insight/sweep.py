@@ -23,6 +23,7 @@ from morphsnn.training.report import best_of
 from morphsnn.training.workflow import train
 from snncore.app.locking import sole_writer
 from snncore.app.progress import say
+from snncore.app.team import on_all_ranks, whole_team
 from snncore.errors import InputError
 
 VALUES: dict[str, tuple[float, ...]] = {
@@ -36,6 +37,7 @@ Vary = Mapping[str, Sequence[float] | None]
 Change = tuple[str, float]
 
 
+@on_all_ranks()
 def sweep(
     data: AnyPath,
     out: AnyPath,
@@ -51,6 +53,7 @@ def sweep(
     """Train one run in `out` for each value and seed, and judge it on its validation part.
 
     The same call resumes a sweep that was stopped. Other values or seeds add to it.
+    Under torchrun, all ranks train each run together.
 
     Args:
         vary: The values to try for each setting, or None for those of `VALUES`. By default, all
@@ -76,8 +79,10 @@ def sweep(
     own_cache = RunFolder(folder).cache
     cache = Path(cache or own_cache)
     run = partial(train, manifest=manifest, cache=cache, device=device, overwrite=overwrite)
-    with sole_writer(folder, folder / ".lock"):
-        digest = data_digest(samples, cached_survey(samples, cache))
+    team = whole_team()
+    team.require_same({"runs": list(plan)})
+    with team.writing(folder, lambda: sole_writer(folder, folder / ".lock")):
+        digest = data_digest(samples, cached_survey(samples, cache, team))
         trials = {} if overwrite else _earlier_trials(folder, settings, digest)
         for number, ((change, seed), changed) in enumerate(plan.items(), 1):
             name = f"{change[0]}-{change[1]}" if change else "unchanged"
@@ -89,8 +94,10 @@ def sweep(
                 setting, value, seed, *scores, report.validation.samples
             )
             found = Sweep(settings.model_dump(exclude={"seed"}), digest, base, [*trials.values()])
-            SWEEP_JSON.write(folder / SWEEP_FILE, found.to_dict())
-        shutil.rmtree(own_cache, ignore_errors=True)
+            if team.leads:
+                SWEEP_JSON.write(folder / SWEEP_FILE, found.to_dict())
+        if team.leads:
+            shutil.rmtree(own_cache, ignore_errors=True)
     return found
 
 

@@ -27,6 +27,17 @@ def check_for_data(settings: Settings, are_images: bool) -> None:
         raise InputError(f"{asked[0]} is for images, and these are recordings; omit it")
 
 
+def check_for_ranks(settings: Settings, samples: int, ranks: int) -> None:
+    """`samples` is the size of the training part."""
+    size = min(settings.batch_size, samples)
+    if ranks > 1 and size < 2 * ranks:
+        more = "add samples" if samples < 2 * ranks else f"give --batch-size {2 * ranks} or more"
+        raise InputError(
+            f"a batch of {size} samples is too few for {ranks} ranks, whose norms need two each; "
+            f"start fewer ranks, or {more}"
+        )
+
+
 def check_for_model(settings: Settings, framing: AnyFraming, config: ModelConfig) -> None:
     """What merely has no effect gets a note, so that one file of settings can serve many runs."""
     check_suited(settings.detector, config.plastic)

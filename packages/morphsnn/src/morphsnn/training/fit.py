@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -34,9 +35,18 @@ class Fit:
     history: list[Epoch] = field(default_factory=list)
 
     def start_or_resume(self) -> None:
+        """Rank 0 reads or begins the checkpoint, and the others take over its state."""
+        team = self.trainer.team
+        self.history = [Epoch(**epoch) for epoch in team.lead(self._open_checkpoint)]
+        state = team.gather_tensors(self.trainer.state() if team.leads else {})[0]
+        if not team.leads:
+            self.trainer.restore(state)
+
+    def _open_checkpoint(self) -> list[dict[str, Any]]:
+        """Returns the epochs that are done."""
         if not self.checkpoint.exists():
             self._write_checkpoint()
-            return
+            return []
         saved = CHECKPOINT_FORMAT.read(self.checkpoint)
         try:
             self.trainer.restore(saved.tensors)
@@ -45,11 +55,13 @@ class Fit:
                 f"{self.checkpoint}: holds another architecture; finish it with the release that "
                 "began it, or start again with --overwrite"
             ) from error
-        self.history = [Epoch(**epoch) for epoch in saved.metadata["history"]]
-        say(f"Resuming at epoch {len(self.history) + 1}")
+        history = list(saved.metadata["history"])
+        say(f"Resuming at epoch {len(history) + 1}")
+        return history
 
     def finish(self, epochs: int) -> Evaluation:
         """Run the epochs that are left, put the best weights in the model, and validate them."""
+        team = self.trainer.team
         rows = [row for row, held in enumerate(self.held) if not held]
         for number in range(len(self.history) + 1, epochs + 1):
             start = time.perf_counter()
@@ -62,10 +74,12 @@ class Fit:
                 )
             seconds = time.perf_counter() - start
             epoch = Epoch(number, training_loss, loss, validation.accuracy, seconds, *energies)
+            epoch = Epoch(**team.gather(asdict(epoch))[0])  # Each rank has its own clock.
             self.history.append(epoch)
             if is_best := best_of(self.history) is epoch:
                 self.trainer.keep_as_best()
-            self._write_checkpoint()
+            if team.leads:
+                self._write_checkpoint()
             say(
                 f"Epoch {number:{len(str(epochs))}}/{epochs}  loss {training_loss:.3f}  "
                 f"validation loss {loss:.3f}, accuracy {validation.accuracy:6.1%}  "
@@ -77,9 +91,11 @@ class Fit:
     def _validate(self) -> tuple[float, Evaluation, list[float]]:
         """The loss, the scores, and a plastic model's energy before and after diffusion."""
         rows = torch.tensor(self.held).nonzero().flatten()
-        config = self.classifier.model.config
+        config, team = self.classifier.model.config, self.trainer.team
+        # Whole batches are shared out, so each sample is computed as in one process.
+        batches = rows.split(self.classifier.batch_size)
         outputs, energies = [], []
-        for batch in rows.split(self.classifier.batch_size):
+        for batch in batches[team.share(len(batches))]:
             frames = self.frames.read(batch.tolist())
             if config.plastic:
                 inspection, trace = traced(self.classifier, frames)
@@ -88,11 +104,11 @@ class Fit:
                 del trace  # The next batch can then reuse its buffers.
             else:
                 outputs.append(self.classifier.logits(frames))
-        logits, truths = torch.cat(outputs), self.labels[rows]
+        logits, truths = team.concatenate(outputs), self.labels[rows]
         evaluation = Evaluation.of(
             "validation", self.classifier.classes, truths.tolist(), logits.argmax(1).tolist()
         )
-        means = torch.cat(energies).mean(0).tolist() if energies else []
+        means = team.concatenate(energies).mean(0).tolist() if config.plastic else []
         return float(self.trainer.loss(logits, truths)), evaluation, means
 
     def _write_checkpoint(self) -> None:

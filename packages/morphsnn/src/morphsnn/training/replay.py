@@ -33,7 +33,10 @@ class Replayed:
                 return self._run_aside(inputs)
             if self._record is None:
                 graph, slots = torch.cuda.CUDAGraph(), [tensor.clone() for tensor in inputs]
-                with torch.cuda.graph(graph, stream=self._stream):
+                # Other threads, such as NCCL's watchdog, may use the GPU meanwhile.
+                with torch.cuda.graph(
+                    graph, stream=self._stream, capture_error_mode="thread_local"
+                ):
                     self._record = graph, slots, self._step(*slots)
             graph, slots, result = self._record
             for slot, tensor in zip(slots, inputs, strict=True):

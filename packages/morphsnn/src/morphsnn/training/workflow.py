@@ -23,17 +23,19 @@ from morphsnn.ood.fitting import Familiar
 from morphsnn.recipes import likely_dataset
 from morphsnn.run_folder import RUN_JSON, RunFolder
 from morphsnn.settings import Settings
-from morphsnn.training.checks import check_for_data, check_for_model
+from morphsnn.training.checks import check_for_data, check_for_model, check_for_ranks
 from morphsnn.training.fine_tuning import Start
 from morphsnn.training.fit import Fit
 from morphsnn.training.plan import plan_epochs, plan_model
 from morphsnn.training.report import Report, best_of
 from morphsnn.training.trainer import Trainer
 from snncore.app.progress import say, some_of
+from snncore.app.team import on_all_ranks, whole_team
 from snncore.devices import choose_device
 from snncore.errors import InputError
 
 
+@on_all_ranks()
 def train(
     data: AnyPath,
     out: AnyPath,
@@ -48,6 +50,7 @@ def train(
     """Train a classifier on the recordings or images in `data`, and save it in the folder `out`.
 
     The same call resumes a run that was stopped, and returns the report of one that finished.
+    Under torchrun every rank makes the call, takes a share of each batch, and gets the report.
 
     Args:
         start_from: A saved run to fine-tune. Its network and framing are kept, and not its classes.
@@ -56,7 +59,7 @@ def train(
         overwrite: Replace any run in `out`, unless it is this same one, unfinished.
     """
     settings = settings or Settings()
-    processor = choose_device(device)
+    team, processor = whole_team(), choose_device(device)
     likely = likely_dataset(settings.model_dump())
     samples = find_samples(data, manifest, settings.dataset, likely=likely)
     check_for_data(settings, samples[0].is_image)
@@ -70,18 +73,19 @@ def train(
         settings = start.inherited(settings)
     settings = settings.for_images() if samples[0].is_image else settings
     origin = {"settings": settings.model_dump(), "start": start and start.digest}
+    team.require_same({**origin, "overwrite": overwrite, "kind of device": processor.type})
 
-    with run.locked():
+    with team.writing(run.path, run.locked):
         if not overwrite:  # Other settings can be refused before any recording is read.
-            run.require_own(origin)
-        survey = cached_survey(samples, cache_folder)
+            team.lead(lambda: run.require_own(origin))
+        survey = cached_survey(samples, cache_folder, team)
         samples = with_validation(samples, survey, settings.validation_share, settings.seed)
         trained_with = {**origin, "data": data_digest(samples, survey)}
-        if not overwrite:
-            run.require_own(trained_with)
-            if run.model.exists() and not run.checkpoint.exists():
-                return _finished_report(run)
+        team.require_same({"labels or parts": trained_with["data"]})
+        if not overwrite and (finished := team.lead(lambda: _finished(run, trained_with))):
+            return Report.from_dict(finished)
 
+        check_for_ranks(settings, sum(each.part == "train" for each in samples), team.size)
         if start:
             start.report_seen(samples, survey)
             framing, config = start.classifier.framing, start.config(len(classes))
@@ -89,30 +93,40 @@ def train(
             framing = plan_framing(survey, settings)
             config = plan_model(framing, len(classes), settings)
         check_for_model(settings, framing, config)
-        trainer = Trainer(config, framing, settings, processor)
+        trainer = Trainer(config, framing, settings, processor, team)
         if start:
             start.fill(trainer.model, classes)
         classifier = Classifier(trainer.model, classes, framing, trained_with)
         _say_plan(samples, classifier, f"{processor}{' in bfloat16' * trainer.bfloat16}")
+        if team.by_torchrun:
+            say(f"Ranks: {team.size}, which average their gradients by {team.connect(processor)}")
         report_rescaled(survey, framing)
         seen = [index for index, sample in enumerate(samples) if sample.part != "test"]
-        frames = cached_frames([samples[index] for index in seen], survey, framing, cache_folder)
-        held = [samples[index].part == "validation" for index in seen]
+        familiar = [samples[index] for index in seen]
+        frames = cached_frames(familiar, survey, framing, cache_folder, team)
+        held = [sample.part == "validation" for sample in familiar]
         fit = Fit(trainer, classifier, frames, torch.tensor(labels)[seen], held, run.checkpoint)
 
-        if overwrite and not run.can_resume(trained_with, trainer.model.state_dict()):
+        if (
+            team.leads
+            and overwrite
+            and not run.can_resume(trained_with, trainer.model.state_dict())
+        ):
             run.clear()
         fit.start_or_resume()
-        RUN_JSON.write(run.split, {"samples": [_split_row(sample, survey) for sample in samples]})
+        if team.leads:
+            RUN_JSON.write(run.split, {"samples": [_split_row(each, survey) for each in samples]})
         validation = fit.finish(plan_epochs(held.count(False), settings))
-        classifier.detector = _detector(fit, [samples[index] for index in seen], settings)
+        classifier.detector = _detector(fit, familiar, settings)
         classifier.say_rate()
-        classifier.save(run.model, overwrite=True)
+        if team.leads:
+            classifier.save(run.model, overwrite=True)
         tested = [sample for sample in samples if sample.part == "test"]
-        test = judge(classifier, tested, "test") if tested else None
+        test = judge(classifier, tested, "test", team) if tested else None
         report = Report(fit.history, best_of(fit.history).number, validation, test)
-        RUN_JSON.write(run.report, report.to_dict())
-        run.checkpoint.unlink()
+        if team.leads:
+            RUN_JSON.write(run.report, report.to_dict())
+            run.checkpoint.unlink()
     return report
 
 
@@ -131,15 +145,22 @@ def _detector(fit: Fit, samples: Sequence[Sample], settings: Settings) -> Detect
         for batch in torch.tensor(rows).split(fit.classifier.batch_size):
             yield fit.frames.read(batch.tolist())
 
-    familiar = Familiar.gather(fit.classifier, samples, fit.labels, read)
-    return familiar.taught(Detector(settings.detector, settings.false_alarm_rate))
+    team, detector = fit.trainer.team, Detector(settings.detector, settings.false_alarm_rate)
+    if team.leads:
+        detector = Familiar.gather(fit.classifier, samples, fit.labels, read).taught(detector)
+    tensors = team.gather_tensors(detector.tensors() if team.leads else {})[0]
+    return detector if team.leads else detector.with_tensors(tensors)
 
 
-def _finished_report(run: RunFolder) -> Report:
+def _finished(run: RunFolder, trained_with: dict[str, Any]) -> dict[str, Any] | None:
+    """The fields of this run's report, if it has finished. Another run's folder is refused."""
+    run.require_own(trained_with)
+    if not run.model.exists() or run.checkpoint.exists():
+        return None
     if not run.report.exists():
         raise InputError(f"{run.path}: this run has finished; train again with --overwrite")
     say(f"{run.path} already holds this run, finished. To train again, add --overwrite")
-    return RUN_JSON.read(run.report, Report.from_dict)
+    return RUN_JSON.read(run.report, Report.from_dict).to_dict()
 
 
 def _split_row(sample: Sample, survey: Survey) -> dict[str, Any]:

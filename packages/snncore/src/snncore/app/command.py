@@ -2,13 +2,20 @@
 
 import io
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import nullcontext, redirect_stdout
 from typing import Annotated, NoReturn
 
 import typer
 
-from snncore.app.text import printable
+from snncore.app.text import error_text, printable
 from snncore.errors import InputError
+from snncore.launch import this_launch
+
+# Any other command would be done once for each of torchrun's ranks, into the same files.
+SHARED_AMONG_RANKS = ("morphsnn train", "morphsnn sweep", "gen1c benchmark")
+FIRST_RANKS_START_S = 10
 
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace what is already saved in --out.")
@@ -31,21 +38,33 @@ def run(app: typer.Typer, name: str, arguments: Sequence[str] | None) -> NoRetur
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of some name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = app(arguments or ["--help"], prog_name=name, standalone_mode=False)
+        _require_shareable(name, arguments)
+        with redirect_stdout(io.StringIO()) if this_launch().rank else nullcontext():
+            status = app(arguments or ["--help"], prog_name=name, standalone_mode=False)
     except typer.TyperException as error:
-        print_error(f"{error.format_message().rstrip('.')}; see --help")
-        status = error.exit_code
+        _fail(f"{error.format_message().rstrip('.')}; see --help", error.exit_code)
     except (InputError, OSError) as error:
-        print_error(error)
-        status = 1
+        _fail(error, 1)
     sys.exit(status or 0)
 
 
+def _require_shareable(name: str, arguments: Sequence[str]) -> None:
+    if this_launch().size == 1 or not arguments or arguments[0].startswith("-"):
+        return
+    if (command := f"{name} {arguments[0]}") not in SHARED_AMONG_RANKS:
+        raise InputError(f"{command} is not shared among processes; run it without torchrun")
+
+
+def _fail(error: Exception | str, status: int) -> NoReturn:
+    if this_launch().local_rank:
+        # If this machine's first rank has the error too, it prints it, and torchrun ends the rest.
+        time.sleep(FIRST_RANKS_START_S)
+    print_error(error)
+    sys.exit(status)
+
+
 def print_error(error: Exception | str) -> None:
-    if isinstance(error, OSError) and error.strerror:
-        where = f"{error.filename}: " if error.filename else ""
-        error = f"{where}{error.strerror}; check the path, its permissions and the free space"
-    typer.echo(f"Error: {printable(str(error))}", err=True)
+    typer.echo(f"Error: {printable(error_text(error))}", err=True)
 
 
 def print_lines(*lines: str) -> None:

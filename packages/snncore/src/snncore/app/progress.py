@@ -7,10 +7,12 @@ import rich.progress
 from rich.console import Console
 
 from snncore.app.text import printable
+from snncore.launch import this_launch
 
 Item = TypeVar("Item")
 
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+console.quiet = this_launch().rank > 0
 
 
 def say(text: str) -> None:
@@ -19,8 +21,9 @@ def say(text: str) -> None:
 
 def track(items: Iterable[Item], doing: str, total: int) -> Iterator[Item]:
     """Yield the items under a progress bar, which only a terminal shows."""
+    hidden = console.quiet or not console.is_terminal
     yield from rich.progress.track(
-        items, doing, total, console=console, transient=True, disable=not console.is_terminal
+        items, doing, total, console=console, transient=True, disable=hidden
     )
 
 
