@@ -18,6 +18,7 @@ from gen1c_mdd import (
     extract,
     simulate_drive,
 )
+from gen1c_mdd.diagnosis import Diagnosis, Finding
 from gen1c_mdd.gauges import read_gauges
 from snncore import InputError
 from snncore.events import Events
@@ -127,6 +128,33 @@ def test_a_dead_column_noise_and_a_silent_camera(monitor, clean):
     assert sizes(monitor, 0 * clean[:40])["spatial_dropout"]["sensor_share"] == 1
 
 
+@pytest.mark.parametrize("rows", [3, 4, 8])
+def test_a_band_of_dead_rows_is_one_fault(monitor, clean, rows):
+    frames = clean.copy()
+    frames[:, :, 40 : 40 + rows] = 0
+    assert sizes(monitor, frames) == {"dead_line": {"rows": rows, "columns": 0}}
+
+
+def test_a_dead_polarity_and_a_flood_of_the_whole_sensor(monitor, clean):
+    frames = clean[:END].copy()
+    frames[ONSET:, 10:] = 0
+    (episode,) = logged(monitor.watch(frames[: ONSET + 21], "input")).episodes
+    assert episode.onset == pytest.approx(ONSET, abs=3)
+    *_, verdict = monitor.watch(frames[: ONSET + 21], "input")
+    (finding,) = verdict.diagnosis.findings
+    assert finding.size == {"off_events_per_s": frames[ONSET + 20].sum() * 20, "on_events_per_s": 0}
+    assert set(sizes(monitor, clean[:40] + 200)) == {"event_flood"}
+
+
+def test_a_few_events_of_one_polarity_are_no_dead_polarity(monitor, clean):
+    frames = clean[:30].copy()
+    frames[:10, 0] = frames[10:] = 0
+    frames[10:, 5, 3, 3] = 1
+    verdicts = list(monitor.watch(frames, "input"))
+    assert "timing" in verdicts[-1].diagnosis.branches
+    assert not any("dead_polarity" in each.diagnosis.kinds for each in verdicts if each.alarm)
+
+
 @pytest.mark.parametrize(
     "pair",
     [
@@ -184,6 +212,9 @@ def test_chunks_of_events_give_the_verdicts_of_their_frames(monitor, clean):
     assert_allclose([each.score for each in verdicts], expected, atol=1e-4)
     assert watcher.advance(2_000_000)[-1].alarm
     assert len(list(monitor.watch(iter([events])))) == 11
+    late = monitor.watcher()
+    assert late.push(clean[:0]) + late.advance(np.uint32(2**32 - 60_000)) == []
+    assert len(late.advance(np.uint32(2**32 - 1))) == 1
 
     with pytest.raises(InputError, match="the time goes back"):
         watcher.push(events[:5])
@@ -193,6 +224,29 @@ def test_chunks_of_events_give_the_verdicts_of_their_frames(monitor, clean):
         watcher.push(Events([0], [0], [0], [0], 4, 3))
     with pytest.raises(InputError, match="no detector is called 'best'"):
         monitor.watcher("best")
+
+
+def alarm_with(frame, **areas):
+    found = [Finding(kind, "dead", {"area_px": n}, np.arange(99) < n) for kind, n in areas.items()]
+    diagnosis = Diagnosis(tuple(found), 0, frame, ("dead",), None, None)
+    return Verdict(frame, frame, {"dead": frame}, None, None, True, diagnosis)
+
+
+def test_a_log_keeps_the_map_from_before_part_of_it_revived():
+    areas = enumerate([90] * 4 + [40] * 50 + [20] * 20)
+    (episode,) = logged(alarm_with(frame, spatial_dropout=n) for frame, n in areas).episodes
+    assert episode.findings[0].size == {"area_px": 40}
+
+
+def test_a_long_alarm_hides_no_shorter_fault():
+    spans = {"hot_pixel": (0, 900), "event_flood": (100, 125), "spatial_dropout": (300, 304)}
+    spans["dead_line"] = 898, 900
+    (episode,) = logged(
+        alarm_with(frame, **{kind: 1 for kind, span in spans.items() if frame in range(*span)})
+        for frame in range(900)
+    ).episodes
+    assert [each.kind for each in episode.findings] == ["hot_pixel", "event_flood", "dead_line"]
+    assert episode.named_at == {kind: first for kind, (first, _) in spans.items()}
 
 
 def test_a_log_does_not_grow():

@@ -84,6 +84,12 @@ def test_an_empty_bin_is_owed_the_mean_of_its_polarity():
     assert named(read_gauges(frames))["timing"].tolist() == [27, 54, 81, 0]
 
 
+def test_an_empty_polarity_is_owed_a_fifth_of_the_other_s_mean():
+    frames = np.zeros((4, 20, 8, 8), np.uint8)
+    frames[:, :10, 0, :5] = frames[3, 10:, 1, 1] = 1
+    assert named(read_gauges(frames))["timing"].tolist() == [1, 2, 3, 0]
+
+
 def test_a_hot_pixel_heats_up_and_a_busy_line_does_not():
     frames = np.zeros((4, 20, 16, 16), np.uint8)
     frames[:, :8, 8:10] = frames[:3, 10:16, 2, 2] = 1
@@ -94,6 +100,13 @@ def test_a_dead_row_is_owed_what_its_quieter_side_has():
     frames = np.zeros((3, 20, 7, 30), np.uint8)
     frames[:, 0, :3] = frames[:, 0, 4:, :12] = 1
     assert named(read_gauges(frames))["line"].tolist() == [12, 24, 36]
+
+
+def test_each_row_of_a_dead_band_is_owed_its_quieter_side_less_one():
+    frames, gauges = np.zeros((2, 20, 12, 16), np.uint8), Gauges(12, 16)
+    frames[:, 0, :3, :9] = frames[:, 0, 8:, :5] = 1
+    gauges.read(frames, keep_maps=True)
+    assert gauges.maps(1).rows.tolist() == [0, 0, 0, 8, 8, 8, 8, 8, 0, 0, 0, 0]
 
 
 def test_the_noise_floor_is_found_beside_a_busy_scene():

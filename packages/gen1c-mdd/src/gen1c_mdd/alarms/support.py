@@ -48,8 +48,9 @@ class Support:
         return -math.log(1 - CONFIDENCE) / self.asked_per_hour
 
     def __str__(self) -> str:
+        alarms = f"{self.clean_alarms} false alarm{'' if self.clean_alarms == 1 else 's'}"
         shown = (
-            f"{_duration(self.hours)} of clean data, with {self.clean_alarms} false alarms, "
+            f"{_duration(self.hours)} of clean data, with {alarms}, "
             f"support a rate of {self.supported_per_hour:,.{1 if self.hours < 1 else 2}f} an hour"
         )
         if not self.extrapolated:

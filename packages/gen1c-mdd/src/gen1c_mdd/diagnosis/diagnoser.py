@@ -76,11 +76,12 @@ class Diagnoser:
         shift = self._found.get("event_rate_shift")
         factor = shift[0].size["factor"] if shift else 1
         fresh = whole_sensor.order_faults(evidence) + whole_sensor.noise(evidence)
+        fresh += whole_sensor.dead_polarity(evidence)
         fresh += places.loud_pixels(evidence, amplified=factor > 1)
         if thinned or factor <= 0.5:  # Every quiet region is then silent.
             self._found.pop("spatial_dropout", None)
         else:
-            fresh += places.dropout(evidence) + places.dead_lines(evidence)
+            fresh += places.silent_pixels(evidence)
         self._note(fresh, position)
 
     def _note(self, fresh: list[Finding], position: int) -> None:

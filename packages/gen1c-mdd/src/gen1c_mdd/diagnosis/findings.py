@@ -22,7 +22,9 @@ KINDS = {
     "event_rate_shift": "rate shift: counts × {factor:.2f}",
     "polarity_flip": "polarity flips: {swaps_per_s:.1f} swaps/s, {frame_share:.0%} of frames",
     "spatial_dropout": "dropout: {area_px:,.0f} px, {sensor_share:.1%} of the sensor",
-    "dead_line": "dead lines: {rows:.0f} rows, {columns:.0f} columns",
+    "dead_line": "dead lines: rows {rows:.0f}, columns {columns:.0f}",
+    "dead_polarity": "dead polarity: {off_events_per_s:,.0f} OFF and {on_events_per_s:,.0f} ON "
+    "events/s",
     "background_noise": "background noise: {events_per_pixel_s:.1f} events/s in each pixel",
     UNRECOGNISED: "unrecognised: {times_allowance:,.1f} times a branch's allowance",
 }

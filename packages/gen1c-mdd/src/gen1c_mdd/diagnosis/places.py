@@ -13,6 +13,8 @@ from gen1c_mdd.gauges.tally import SATURATED_CELLS, SATURATED_EVENTS
 from snncore.jit import kernel
 
 FLOOD_SIDE = 3
+MOSTLY = 0.7
+SURELY_DEAD_FRAMES = 32
 
 
 @kernel
@@ -67,7 +69,17 @@ def silent_square(maps: Maps) -> tuple[int, int]:
     return dead.SIDES[best], int(maps.longest[best])
 
 
-def dropout(evidence: Evidence) -> list[Finding]:
+def silent_pixels(evidence: Evidence) -> list[Finding]:
+    """A band of dead lines holds silent squares too, and is still one fault."""
+    regions, lines = _dropout(evidence), _dead_lines(evidence)
+    if regions and lines:
+        silent, dead_lines = np.asarray(regions[0].pixels), np.asarray(lines[0].pixels)
+        if np.count_nonzero(silent & dead_lines) > MOSTLY * np.count_nonzero(silent):
+            return lines
+    return regions + lines
+
+
+def _dropout(evidence: Evidence) -> list[Finding]:
     if not (branch := evidence.raised("dead", "silence")):
         return []
     if evidence.readings[-1][branch] < evidence.panel.allowance(branch):
@@ -84,11 +96,13 @@ def dropout(evidence: Evidence) -> list[Finding]:
     return [Finding("spatial_dropout", branch, size, silent, evidence.pitch)]
 
 
-def dead_lines(evidence: Evidence) -> list[Finding]:
+def _dead_lines(evidence: Evidence) -> list[Finding]:
     if not evidence.raised("line"):
         return []
     maps, least = evidence.maps, evidence.panel.allowance("line")
-    rows, columns = maps.rows > least, maps.columns > least
+    # A line that works may be owed as much for a moment, but has not been silent for as long.
+    old = maps.ages[:, :-1] >= min(evidence.runs["line"], SURELY_DEAD_FRAMES)
+    rows, columns = (maps.rows > least) & old.all(1), (maps.columns > least) & old.all(0)
     size = {"rows": float(rows.sum()), "columns": float(columns.sum())}
     found = Finding("dead_line", "line", size, rows[:, None] | columns, evidence.pitch)
     return [found] if any(size.values()) else []

@@ -18,6 +18,7 @@ LEAST_GAIN, MOST_MISFIT = 0.01, 0.1  # in nats for each active cell
 STEADY_WITHIN = 1.5
 QUIET_TILE_DEVIATIONS = 1.5  # by which the fourth lowest of 64 lies below their mean
 FLOOR_GONE_BELOW = 0.25  # of what it was
+LEAST_ONE_SIDED = 50  # cells; fewer may all be of one polarity by chance
 LEAST_OWED = 8  # events, in the longest silence that clean data allows
 
 
@@ -66,6 +67,16 @@ def _flips(broken: Mask, branch: str) -> list[Finding]:
     return [Finding("polarity_flip", branch, size)] if share else []
 
 
+def dead_polarity(evidence: Evidence) -> list[Finding]:
+    if not evidence.raised("timing"):
+        return []
+    cells = evidence.recent("timing", POOLED_FRAMES)["channels"].reshape(-1, 2, BINS).sum(2)
+    if cells.any(0).all() or not cells[-1].any() or cells.sum() < LEAST_ONE_SIDED:
+        return []
+    off, on = (evidence.frame.reshape(2, -1).sum(1) / FRAME_S).round().tolist()
+    return [Finding("dead_polarity", "timing", {"off_events_per_s": off, "on_events_per_s": on})]
+
+
 def floor_is_gone(evidence: Evidence) -> bool:
     """Whether silence comes from the whole sensor losing its single events, and not from a hole."""
     if not evidence.raised("dead", "silence"):
@@ -99,7 +110,7 @@ def noise(evidence: Evidence) -> list[Finding]:
     if (
         rates.mean() < evidence.panel.allowance("background")
         or rates.max() > STEADY_WITHIN * rates.mean()
-        or (bins.max(1) > STEADY_WITHIN * bins.mean(1)).any()
+        or (bins.max(1) >= STEADY_WITHIN * bins.mean(1)).any()
     ):
         return []
     rate, tile_pixels = float(rates.mean()), evidence.maps.cells.size / TILES**2

@@ -35,7 +35,7 @@ def found_by_severity(group: Fields) -> Figure:
 
 def timelines(trials: Sequence[Fields], fault_frames: int) -> Figure:
     """For the first trial of each kind: its changed frames, and under them each one's alarms."""
-    first = {}
+    first: dict[str, Fields] = {}
     for trial in trials:
         if trial["results"]:
             first.setdefault("+".join(trial["kinds"]), trial)

@@ -9,6 +9,7 @@ from snncore.jit import kernel
 OLDEST = 255  # frames; any earlier silence is forgotten
 SIDES = (2, 4, 6, 8, 10, 12, 15, 18, 21, 24, 30, 36, 48, 64)  # each at most twice the last
 MOST_MISSED = 10_000.0
+WIDEST_BAND = 12  # of dead lines side by side; a wider one holds squares that are soon found
 
 
 @kernel
@@ -68,6 +69,7 @@ def missed_in_lines(cells: Bytes, saturated: Bytes, rows: Floats, columns: Float
     """Update what each silent row and column has missed, and return the most.
 
     A line is owed as many active pixels as the quieter of its two sides has, saturated ones apart.
+    So is each line of a silent band, less the one that a side has just for ending the band.
     """
     (in_rows, in_columns), (loud_rows, loud_columns) = _marked(cells), _marked(saturated)
     return float(max(_miss(in_rows, loud_rows, rows), _miss(in_columns, loud_columns, columns)))
@@ -89,13 +91,23 @@ def _marked(pixels: Bytes) -> tuple[Counts, Counts]:
 
 @kernel
 def _miss(marked: Counts, loud: Counts, missed: Floats) -> float:
-    active, last = marked - loud, len(marked) - 1
-    for line in range(len(active)):
-        if marked[line] or last < 2:
-            missed[line] = 0
-        else:
-            # Two lines on each side, so that a pair of dead lines is found too.
-            before = max(active[abs(line - 1)], active[abs(line - 2)])
-            after = max(active[last - abs(last - line - 1)], active[last - abs(last - line - 2)])
-            missed[line] = min(missed[line] + min(before, after), MOST_MISSED)
+    active, count = marked - loud, len(marked)
+    first = 0  # of the present band of silent lines
+    for end in range(count + 1):
+        if end < count and not marked[end]:
+            continue
+        band = _beside(active, first, end) - 1 if 0 < end - first <= WIDEST_BAND else 0
+        for line in range(first, end):
+            owed = max(_beside(active, line, line + 1), band)
+            missed[line] = min(missed[line] + owed, MOST_MISSED)
+        missed[end : end + 1], first = 0, end + 1
     return float(missed.max())
+
+
+@kernel
+def _beside(active: Counts, first: int, end: int) -> int:
+    """The busier of the two lines on the quieter side of these. At an edge there is one side."""
+    before, after = active[max(first - 2, 0) : first], active[end : end + 2]
+    if not len(before) or not len(after):
+        return int(active[max(first - 2, 0) : end + 2].max())
+    return int(min(before.max(), after.max()))

@@ -56,7 +56,8 @@ class Gauges:
         rows, columns = np.zeros(height, np.float32), np.zeros(width, np.float32)
         self._maps = Maps(tally.cells, tally.saturated, heat, ages, longest, rows, columns)
         self._missed, self._owed, self._within, self._balance, self._floor = (
-            np.zeros(size, np.float32) for size in (CHANNELS, dead.OLDEST + 1, seam.SCALES, 1, 2)
+            np.zeros(size, np.float32)
+            for size in (CHANNELS + 2, dead.OLDEST + 1, seam.SCALES, 1, 2)
         )
         self._pyramid = seam.blank_pyramid(height, width)
         self._blocks = np.zeros((height // background.BLOCK, width // background.BLOCK), np.int32)
@@ -97,7 +98,10 @@ class Gauges:
         dead.grow_older(tally.cells, maps.ages)
         dead.longest_silences(maps.ages, self._scratch, maps.longest)
         return (
-            timing.missed_cells(tally.channels, self._missed),
+            max(
+                timing.missed_cells(tally.channels, self._missed[:CHANNELS]),
+                timing.missed_polarity(tally.channels, self._missed[CHANNELS:]),
+            ),
             seam.broken_pattern(tally.signed, self._pyramid, self._within)
             + seam.broken_balance(tally.channels, self._balance),
             hot.heat_up(tally.cells, maps.heat),

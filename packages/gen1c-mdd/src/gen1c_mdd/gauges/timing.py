@@ -26,3 +26,13 @@ def missed_cells(channels: NDArray[np.int32], missed: Floats) -> float:
                 lack = mean - channels[channel] / STARVED_BELOW
                 missed[channel] = min(missed[channel] + lack, MOST_MISSED)
     return float(missed.max())
+
+
+@kernel
+def missed_polarity(channels: NDArray[np.int32], missed: Floats) -> float:
+    """The same for the two polarities. One with no cell has no mean, so the other's stands in."""
+    totals = channels[:BINS].sum(), channels[BINS:].sum()
+    for polarity in range(2):
+        lack = STARVED_BELOW * totals[1 - polarity] / BINS
+        missed[polarity] = 0 if totals[polarity] else min(missed[polarity] + lack, MOST_MISSED)
+    return float(missed.max())

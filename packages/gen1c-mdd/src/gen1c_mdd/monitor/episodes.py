@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gen1c_mdd.detectors.clean import Doubles
-from gen1c_mdd.diagnosis.findings import FRAME_S, UNRECOGNISED, Diagnosis, Finding
+from gen1c_mdd.diagnosis.findings import FRAME_S, UNRECOGNISED, Diagnosis, Finding, Mask
 from gen1c_mdd.monitor.verdict import Verdict
 
 Change = Literal["raised", "changed", "recovered"]
@@ -16,7 +16,7 @@ KEPT_ALARMS = 100
 TIMELINE_POINTS = 2048
 SETTLING_FRAMES = 8  # The last diagnoses of an alarm may mix in frames from after its fault.
 NEAR_PEAK = 0.8
-LASTING_SHARE = 0.1  # of the frames of an alarm's longest finding
+LASTING_SHARE, LASTING_FRAMES = 0.1, 20  # Either will do; the share is of the longest finding.
 
 
 @dataclass
@@ -29,6 +29,7 @@ class Episode:
         last_evidence: Where its fault was last seen.
         recovered: The first frame without it, or None while it stands.
         diagnosis: From shortly before its last evidence.
+        named_at: The frame at which each kind was first named.
     """
 
     onset: int
@@ -36,8 +37,11 @@ class Episode:
     last_evidence: int
     recovered: int | None = None
     diagnosis: Diagnosis | None = None
+    named_at: dict[str, int] = field(default_factory=dict)
+    _present: tuple[str, ...] = field(default=(), repr=False)
     _kept: dict[str, Finding] = field(default_factory=dict, repr=False)
     _peaks: dict[str, float] = field(default_factory=dict, repr=False)
+    _spells: dict[str, tuple[int, int, int]] = field(default_factory=dict, repr=False)
     _frames: Counter[str] = field(default_factory=Counter, repr=False)
     _recent: deque[tuple[Diagnosis, dict[str, float]]] = field(
         default_factory=lambda: deque(maxlen=SETTLING_FRAMES), repr=False
@@ -45,12 +49,15 @@ class Episode:
 
     @property
     def findings(self) -> list[Finding]:
-        """One of each kind that lasted. "Unrecognised" gives way to a name that did.
+        """One of each kind that lasted, or is still there. "Unrecognised" gives way to a name.
 
         Each is the latest; or, since maps shrink as a fault ends, the latest near its peak.
         """
-        least = LASTING_SHARE * max(self._frames.values(), default=0)
-        lasting = [each for kind, each in self._kept.items() if self._frames[kind] >= least]
+        least = min(LASTING_SHARE * max(self._frames.values(), default=0), LASTING_FRAMES)
+        kinds = {kind for kind, frames in self._frames.items() if frames >= least}
+        if self.recovered is None:
+            kinds.update(self._present)
+        lasting = [each for kind, each in self._kept.items() if kind in kinds]
         return [each for each in lasting if each.kind != UNRECOGNISED] or lasting
 
     def add(self, verdict: Verdict) -> bool:
@@ -60,7 +67,9 @@ class Episode:
             return False
         new = {each.kind: each for each in diagnosis.findings if each.kind not in self._kept}
         self._kept |= new
-        self._frames.update(diagnosis.kinds)
+        self.named_at |= dict.fromkeys(new, verdict.frame)
+        self._present = diagnosis.kinds
+        self._frames.update(self._present)
         self.last_evidence = diagnosis.last_evidence
         if diagnosis.last_evidence == verdict.frame:
             self._recent.append((diagnosis, verdict.branches))
@@ -69,11 +78,20 @@ class Episode:
 
     def _settle(self, diagnosis: Diagnosis, branches: dict[str, float]) -> None:
         self.diagnosis = diagnosis
+        # All branches, since a fading finding may pass to another whose alarm lasts longer.
+        self._peaks = {name: max(self._peaks.get(name, 0), x) for name, x in branches.items()}
         for each in diagnosis.findings:
-            value = branches[each.branch]
-            peak = self._peaks[each.branch] = max(self._peaks.get(each.branch, 0), value)
-            if each.pixels is None or value >= NEAR_PEAK * peak:
+            near_peak = branches[each.branch] >= NEAR_PEAK * self._peaks[each.branch]
+            if each.pixels is None or (self._steadiest(each.kind, each.pixels) and near_peak):
                 self._kept[each.kind] = each
+
+    def _steadiest(self, kind: str, pixels: Mask) -> bool:
+        """Whether the map has never gone longer without shrinking. Parts of it may revive first."""
+        area, (most, frames, longest) = np.count_nonzero(pixels), self._spells.get(kind, (0, 0, 0))
+        if area < NEAR_PEAK * most:
+            most = frames = 0
+        self._spells[kind] = max(most, int(area)), frames + 1, max(longest, frames + 1)
+        return frames + 1 >= longest
 
 
 class Log:

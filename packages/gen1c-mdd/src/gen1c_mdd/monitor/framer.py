@@ -47,7 +47,8 @@ class Framer:
         """Each frame that is complete, given that all events before `time_us` have come."""
         if not isinstance(time_us, int | np.integer):
             raise InputError(f"the time is {time_us!r}; give whole microseconds")
-        start_us = self._move(int(time_us), int(time_us))
+        time_us = int(time_us)  # A camera's 32-bit time would overflow below.
+        start_us = self._move(time_us, time_us)
         for end_us in range(start_us + FRAME_US, time_us + 1, FRAME_US):
             yield self._finished(end_us)
 

@@ -53,7 +53,7 @@ def write_report(
         sections.append(
             Section(
                 "Alarms",
-                "A fault with a place has its size near its peak; others, their last.",
+                "A fault with a place has its size from before it faded; others, their last.",
                 None,
                 [table],
             )
@@ -99,7 +99,8 @@ def maps_figure(placed: list[tuple[Episode, Finding]]) -> Figure:
             y, x = (np.array(np.nonzero(pixels)) + 0.5) * finding.pitch
             axes.scatter(x, y, s=3, color=ALARM_COLOUR)
         kind = str(finding).partition(":")[0]
-        axes.set_title(f"From {episode.onset * FRAME_S:,.2f} s: {kind}", fontsize=10)
+        named_s = (episode.named_at[finding.kind] + 1) * FRAME_S
+        axes.set_title(f"{kind.capitalize()}, named at {named_s:,.2f} s", fontsize=10)
         axes.tick_params(labelsize=8)
     return figure
 

@@ -48,6 +48,8 @@ class Watcher(ABC):
         """
         if isinstance(chunk, Events):
             return self._push_each(self._framer.add(chunk))
+        if np.ndim(chunk) == 4 and not len(chunk):
+            return []
         recording = self._monitor.open(chunk[None] if np.ndim(chunk) == 3 else chunk)
         return [verdict for frames in recording.chunks() for verdict in self.judge(frames)]
 
