@@ -14,11 +14,12 @@ from gen1c_mdd import FAMILIES, SEVERITIES, Monitor, Recording, draw_corruption,
 from gen1c_mdd.benchmark.analyses.detection import detection
 from gen1c_mdd.benchmark.analyses.headroom import beside_mdd
 from gen1c_mdd.benchmark.gauged import corrupted_readings, gauged_scores
-from gen1c_mdd.benchmark.outcomes import MONITOR, Outcome, prefixed, under
-from gen1c_mdd.benchmark.page.monitor_section import COMPARED, in_words, side_by_side
+from gen1c_mdd.benchmark.outcomes import INPUT_ONLY, MONITOR, Outcome, prefixed, under
+from gen1c_mdd.benchmark.page.monitor_section import COMPARED, side_by_side
 from gen1c_mdd.benchmark.page.tables import by_severity, with_intervals
 from gen1c_mdd.benchmark.passes import corrupted_pieces
 from gen1c_mdd.benchmark.store import Arrays, Store
+from gen1c_mdd.corruptions.base import runs
 from gen1c_mdd.descriptors.features import Features
 from gen1c_mdd.descriptors.history import Descriptors, History
 from gen1c_mdd.extraction import iter_features
@@ -64,9 +65,13 @@ def outcome(monitor: Monitor, recording: Recording, number: int, store: Store) -
     return Outcome({}, scores(read_gauges(recording), unit["clean"]), damaged)
 
 
+def false_alarms(monitor: Monitor, recording: Recording) -> int:
+    return len(runs(np.array([verdict.alarm for verdict in monitor.watch(recording)])))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data")
+    parser.add_argument("data", nargs="+")
     parser.add_argument("--monitor", help="one that was fitted on other recordings")
     parser.add_argument("--recordings", type=int, help="try only the first so many")
     parser.add_argument("--window", type=int, default=64)
@@ -78,11 +83,12 @@ def main() -> None:
         arguments.window,
     )
     store.units.mkdir(parents=True, exist_ok=True)
-    outcomes = []
+    outcomes, alarms = [], 0
     for number, recording in enumerate(recordings[: arguments.recordings]):
         others = recordings[:number] + recordings[number + 1 :]
         monitor = Monitor.load(arguments.monitor) if arguments.monitor else Monitor.fit(others)
         outcomes.append(outcome(monitor, monitor.open(recording), number, store))
+        alarms += false_alarms(monitor, recording)
     cells = {name: detection(outcomes, name, window, np.random.default_rng(0)) for name in COMPARED}
     tables = [side_by_side(cells, window)]
     for name in COMPARED:
@@ -92,7 +98,10 @@ def main() -> None:
         ]
     for table in tables:
         print_table(table.caption, table.header, table.rows)
-    print(f"\n{in_words(beside_mdd(cells, MONITOR, window))}")
+    print()
+    for name in MONITOR, INPUT_ONLY:
+        print(f"{name}: {beside_mdd(cells, name, window)}")
+    print(f"The Monitor's alarms on the clean recordings: {alarms}")
 
 
 if __name__ == "__main__":
