@@ -37,6 +37,7 @@ from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.recordings import Recording
 from gen1c_mdd.recordings.sampling import evenly_spaced_frames
 from snncore.app.progress import track
+from snncore.app.team import Team
 
 
 class OwnHosts(NamedTuple):
@@ -122,11 +123,33 @@ class FoldModels:
             )
         return entries
 
+    def fit(self, team: Team) -> None:
+        """Store all that the fold learns. Each round needs the one before, and is shared out."""
+        last_units = f"{self.name}-reference", f"{self.name}-panels"
+        if team.lead(lambda: all(map(self.store.has, last_units))):
+            return
+        _ = self.sampled_host if team.leads else self.host
+        team.wait()
+        indices = self.fold.fitting + self.fold.calibration
+        rounds = -(-len(indices) // team.size)
+        for index in track(team.in_turn(indices), "Describing clean recordings", rounds):
+            self._described(index)
+            self._readings(index)
+        for fit in team.in_turn([lambda: self.mdd, lambda: self.efficient]):
+            fit()
+        for fit in team.in_turn([lambda: self._calibration_scores, lambda: self._gauged]):
+            fit()
+
     def reference(self) -> Arrays:
         """See `Outcome.reference`."""
+        return self._calibration_scores | under("scored", self._gauged)
 
+    def discard_descriptors(self) -> None:
+        self.store.discard(f"descriptors-{self.name}-*")
+
+    @cached_property
+    def _calibration_scores(self) -> Arrays:
         def compute() -> Arrays:
-            self._extract()
             efficient = self._efficient_features(self.fold.calibration)
             scores = list(map(self.scores, self.calibration, efficient))
             return {
@@ -136,10 +159,7 @@ class FoldModels:
                 "spread": spread_of_means(self.fitting),
             }
 
-        return self.store.unit(f"{self.name}-reference", compute) | under("scored", self._gauged)
-
-    def discard_descriptors(self) -> None:
-        self.store.discard(f"descriptors-{self.name}-*")
+        return self.store.unit(f"{self.name}-reference", compute)
 
     @cached_property
     def _gauged(self) -> Arrays:
@@ -147,8 +167,7 @@ class FoldModels:
 
         def fit() -> Arrays:
             indices = self.fold.fitting + self.fold.calibration
-            recordings = track(indices, "Reading the gauges", len(indices))
-            readings = [read_gauges(self.data.recordings[index]) for index in recordings]
+            readings = list(map(self._readings, indices))
             branches = [self.mdd.branches(self._clean(index)) for index in indices]
             panels = {"monitor": Panel.fit(readings, branches), "input": Panel.fit(readings)}
             calibration = list(zip(readings, branches, strict=True))[len(self.fold.fitting) :]
@@ -159,10 +178,9 @@ class FoldModels:
 
         return self.store.unit(f"{self.name}-panels", fit)
 
-    def _extract(self) -> None:
-        indices = self.fold.fitting + self.fold.calibration
-        for index in track(indices, "Describing clean recordings", len(indices)):
-            self._described(index)
+    def _readings(self, index: int) -> Floats:
+        name, recording = f"descriptors-{self.name}-{index}-gauges", self.data.recordings[index]
+        return self.store.unit(name, lambda: {"readings": read_gauges(recording)})["readings"]
 
     def _described(self, index: int) -> Arrays:
         def compute() -> Arrays:

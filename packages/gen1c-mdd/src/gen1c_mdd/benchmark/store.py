@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from snncore.app.json_files import JsonFormat
 from snncore.app.locking import sole_writer
+from snncore.app.team import ALONE, Team
 from snncore.errors import InputError
 from snncore.saved import Saved, SavedFormat
 
@@ -22,8 +23,10 @@ UNIT_SUFFIX = ".unit.safetensors"
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    """Rank 0 of the team claims the folder, and every rank writes the units that it computes."""
+
+    def __init__(self, folder: Path, team: Team = ALONE) -> None:
+        self.folder, self._team = folder, team
         self.units = folder / "units"
         self.settings = self.units / "benchmark.json"
         self.json = folder / "report.json"
@@ -32,16 +35,9 @@ class Store:
     @contextmanager
     def claimed(self, settings: Mapping[str, Any], overwrite: bool) -> Iterator[None]:
         """Keep other runs out, and make sure that what is here was made with these settings."""
-        with sole_writer(self.folder, self.units / ".lock"):
-            self.discard(".*")  # What a kill left half written.
-            if overwrite:
-                self.discard("*")
-                self.json.unlink(missing_ok=True)
-                self.page.unlink(missing_ok=True)
-            if self.json.exists() or self.page.exists() or any(self.units.glob(f"*{UNIT_SUFFIX}")):
-                self._check(settings)
-            else:
-                SETTINGS_FORMAT.write(self.settings, settings)
+        self._team.require_same(settings)
+        with self._team.writing(self.units, lambda: sole_writer(self.folder, self.units / ".lock")):
+            self._team.lead(lambda: self._claim(settings, overwrite))
             yield
 
     def has(self, name: str) -> bool:
@@ -50,6 +46,7 @@ class Store:
     def unit(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         """The stored unit, which is first computed and written if it is missing."""
         if not self.has(name):
+            self._team.check()
             tensors = {key: torch.from_numpy(np.array(each)) for key, each in compute().items()}
             UNIT_FORMAT.write(self._path(name), tensors, {})
         return {key: each.numpy() for key, each in self._read(name).tensors.items()}
@@ -57,12 +54,24 @@ class Store:
     def fields(self, name: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """As `unit`, for plain JSON data."""
         if not self.has(name):
+            self._team.check()
             UNIT_FORMAT.write(self._path(name), {}, compute())
         return self._read(name).metadata
 
     def discard(self, pattern: str) -> None:
         for path in self.units.glob(pattern + UNIT_SUFFIX):
             path.unlink()
+
+    def _claim(self, settings: Mapping[str, Any], overwrite: bool) -> None:
+        self.discard(".*")  # What a kill left half written.
+        if overwrite:
+            self.discard("*")
+            self.json.unlink(missing_ok=True)
+            self.page.unlink(missing_ok=True)
+        if self.json.exists() or self.page.exists() or any(self.units.glob(f"*{UNIT_SUFFIX}")):
+            self._check(settings)
+        else:
+            SETTINGS_FORMAT.write(self.settings, settings)
 
     def _path(self, name: str) -> Path:
         return self.units / (name + UNIT_SUFFIX)
