@@ -94,6 +94,13 @@ def bench(session: nox.Session) -> None:
 
 
 @nox.session
+def gpu(session: nox.Session) -> None:
+    """Run the tests that use a CUDA device, and its benchmark."""
+    prepare(session, "tests")
+    session.run(PYTHON, "tools/gpu.py", *session.posargs)
+
+
+@nox.session
 def build(session: nox.Session) -> None:
     """Build each package's source archive, and from it a wheel, into dist/."""
     prepare(session, "build", packages=False)

@@ -9,7 +9,7 @@ import torch
 from spikingjelly.activation_based import functional, layer, neuron, surrogate
 from torch import Tensor, nn
 
-from morphsnn.model import ModelConfig
+from morphsnn.model import ModelConfig, StageConfig
 
 HEADS = 4
 
@@ -54,10 +54,23 @@ class Attention(nn.Module):
         return self.dropout((symmetric / 0.01).softmax(-1))
 
 
-class Block(nn.Module):
-    def __init__(self, in_channels: int, width: int, nodes: int, config: ModelConfig) -> None:
+class Gate(nn.Module):
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.config = config
+        self.squeeze = nn.Linear(width, width // 16, bias=False)
+        self.excite = nn.Linear(width // 16, width, bias=False)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        scales = self.excite(self.squeeze(maps.mean((0, 3, 4))).relu()).sigmoid()
+        return maps * scales[..., None, None]
+
+
+class Block(nn.Module):
+    def __init__(self, in_channels: int, stage: StageConfig, config: ModelConfig) -> None:
+        super().__init__()
+        self.config, self.pool_output = config, stage.pool_output
+        width, nodes = stage.width, stage.nodes
+        self.gate = Gate(width) if config.gates else nn.Identity()
         step_mode = "s" if config.plastic else "m"
         others = [make_node(width, width, step_mode) for _ in range(nodes - 1)]
         self.module_list = nn.ModuleList([Source(in_channels, width, step_mode), *others])
@@ -71,7 +84,8 @@ class Block(nn.Module):
 
     def read_out(self, outputs: list[Tensor]) -> Tensor:
         weights = self.output_weights.sigmoid()
-        return pool(sum(weight * output for weight, output in zip(weights, outputs, strict=True)))
+        mixed = sum(weight * output for weight, output in zip(weights, outputs, strict=True))
+        return pool(mixed) if self.pool_output else mixed
 
     def forward(self, maps: Tensor) -> Tensor:
         if self.config.plastic:
@@ -79,51 +93,69 @@ class Block(nn.Module):
         source_node, *others = self.module_list
         source = source_node(maps)
         share = source / len(self.module_list)
-        return self.read_out([source, *(node(share) for node in others)])
+        return self.gate(self.read_out([source, *(node(share) for node in others)]))
 
     def forward_plastic(self, maps: Tensor) -> Tensor:
-        config, (source_node, *others) = self.config, self.module_list
-        batch, nodes, decay = maps.shape[1], len(self.module_list), config.trace_decay
+        batch, nodes = maps.shape[1], len(self.module_list)
         graph = self.output_weights.new_full((batch, nodes, nodes), 1 / nodes)
         traces = graph.new_zeros((batch, nodes, self.gat_builder.W.in_features))
         results = []
-        for step in maps:
-            source = source_node(step)
-            rate = source.mean((2, 3))
-            first = decay * traces[:, 0] + (1 - decay) * self.feature_transform(rate)
-            traces = torch.cat([first[:, None], traces[:, 1:]], 1)
-            beta = config.graph_momentum
-            graph = beta * graph.detach() + (1 - beta) * self.gat_builder(traces)
-            kept = graph * (graph >= graph.topk(min(config.top_k, nodes)).values[..., -1:])
-            symmetric = (kept + kept.mT) / 2
-            inverse_root = (symmetric.sum(-1) + 1e-6) ** -0.5
-            operator = inverse_root[:, :, None] * symmetric * inverse_root[:, None]
-            # The other rows of the graph signal are zero, so they need not be multiplied out.
-            shares = torch.linalg.matrix_power(operator, config.diffusion_steps)[:, 1:, 0]
-            shares = shares.to(source.dtype).T[..., None, None, None]
-            outputs = [node(share * source) for node, share in zip(others, shares, strict=True)]
-            rates = torch.stack([rate, *(output.mean((2, 3)) for output in outputs)], 1)
-            traces = decay * traces + (1 - decay) * self.feature_transform(rates)
-            results.append(self.read_out([source, *outputs]))
+        for frame in maps:
+            result, graph, traces = self.step(frame, graph.detach(), traces)
+            results.append(result)
         return torch.stack(results)
+
+    def step(self, frame: Tensor, graph: Tensor, traces: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        config, (source_node, *others) = self.config, self.module_list
+        decay, beta = config.trace_decay, config.graph_momentum
+        source = source_node(frame)
+        rate = source.mean((2, 3))
+        first = decay * traces[:, 0] + (1 - decay) * self.feature_transform(rate)
+        traces = torch.cat([first[:, None], traces[:, 1:]], 1)
+        graph = beta * graph + (1 - beta) * self.gat_builder(traces)
+        kept = graph * (graph >= graph.topk(min(config.top_k, len(others) + 1)).values[..., -1:])
+        symmetric = (kept + kept.mT) / 2
+        inverse_root = (symmetric.sum(-1) + 1e-6) ** -0.5
+        operator = inverse_root[:, :, None] * symmetric * inverse_root[:, None]
+        # The other rows of the graph signal are zero, so they need not be multiplied out.
+        shares = torch.linalg.matrix_power(operator, config.diffusion_steps)[:, 1:, 0]
+        shares = shares.to(source.dtype).T[..., None, None, None]
+        outputs = [node(share * source) for node, share in zip(others, shares, strict=True)]
+        rates = torch.stack([rate, *(output.mean((2, 3)) for output in outputs)], 1)
+        traces = decay * traces + (1 - decay) * self.feature_transform(rates)
+        return self.read_out([source, *outputs]), graph, traces
 
 
 class DirectMorphSNN(nn.Module):
-    """The three-stage models that pool everywhere."""
+    """The three-stage models without shortcuts: those for events, and CIFAR's."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
+        self.pool_stem = config.pool_stem
         self.conv1 = make_node(config.in_channels, config.stem_width, "m")
         widths = [config.stem_width, *(stage.width for stage in config.stages)]
         self.stsp_block, self.stsp_block2, self.stsp_block3 = (
-            Block(width, stage.width, stage.nodes, config)
-            for width, stage in zip(widths, config.stages, strict=False)
+            Block(width, stage, config) for width, stage in zip(widths, config.stages, strict=False)
         )
         self.fc = nn.Linear(widths[-1], config.classes)
 
     def forward(self, frames: Tensor) -> Tensor:
-        maps = self.stsp_block3(self.stsp_block2(self.stsp_block(pool(self.conv1(frames)))))
+        maps = self.stsp_block3(self.stsp_block2(self.stsp_block(self.stem(frames))))
         return self.fc(maps.mean((0, 3, 4)))
+
+    def stem(self, frames: Tensor) -> Tensor:
+        encode, fire = self.conv1
+        # A still image is convolved once.
+        currents = encode(frames if frames.stride(0) else frames[:1])
+        spikes = fire(currents.expand(len(frames), -1, -1, -1, -1))
+        return pool(spikes) if self.pool_stem else spikes
+
+    def compile_steps(self) -> None:
+        """Compile the stem and one time step of each stage. All steps at once take far longer."""
+        torch._dynamo.config.recompile_limit = 64
+        self.stem = torch.compile(self.stem, dynamic=False)
+        for block in (self.stsp_block, self.stsp_block2, self.stsp_block3):
+            block.step = torch.compile(block.step, dynamic=False)
 
     def reset(self) -> None:
         """SpikingJelly's neurons keep their voltage until this is called."""

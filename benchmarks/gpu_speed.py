@@ -1,81 +1,119 @@
-"""The Triton kernels and the replayed training step, beside SpikingJelly 2.0 on the same GPU."""
+"""The Triton kernels and the replayed training step, beside their peers on the same GPU."""
 
-from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import torch
 
-from harness import duration, print_table, race
+from direct_descriptors import DirectDescriber, DirectHost
+from gen1c_mdd import FrontEnd, extract, open_recording, simulate_drive
+from gen1c_mdd.recordings import Frames
+from gpu_harness import Contenders, kernel_seconds, race_each
+from harness import DATA, against, duration, print_table
 from model_speed import TRAINING, label
 from neuron_speed import contenders
 from workloads import Workload
 
 # Currents are read twice; spikes, their gradient and the currents' gradient pass once each.
 NEURON_PASSES = 5
+NEURONS = [(steps, neurons) for steps in (4, 32) for neurons in (1 << 16, 1 << 24)]
+MODELS = [
+    replace(workload, device="cuda", bfloat16=bfloat16)
+    for workload in (*TRAINING, Workload("cifar10", steps=4, batch=64))
+    for bfloat16 in (False, True)
+]
+TARGETS = {"dvs-gesture": {"eager": 8, "compiled": 2}, "cifar10": {"eager": 2}}
+STREET = DATA / "golden" / "gen1_street_frames.npz"
+FRAMES, PEER_FRAMES = 240, 8
 
 
-def race_on_gpu(runs: Mapping[str, Callable[[], object]], calls: int = 4) -> dict[str, float]:
-    def waited(run: Callable[[], object]) -> Callable[[], None]:
-        def several() -> None:
-            for _ in range(calls):
-                run()
-            torch.cuda.synchronize()
-
-        return several
-
-    times = race({name: waited(run) for name, run in runs.items()}, rounds=3, turn_s=0.1)
-    return {name: seconds / calls for name, seconds in times.items()}
-
-
-def neuron_row(steps: int, neurons: int) -> list[str]:
+def neuron_race(steps: int, neurons: int) -> Contenders:
     source, target = torch.randn(2, steps, neurons, device="cuda")
-    runs = contenders(steps, neurons, compiled=False, device="cuda")
-    times = race_on_gpu(runs | {"copy": lambda: target.copy_(source)}, calls=10)
-    bandwidth = times["copy"] / 2 * NEURON_PASSES / times["ours"]
+    return contenders(steps, neurons, False, "cuda") | {"copy": lambda: target.copy_(source)}
+
+
+def neuron_row(steps: int, neurons: int, times: dict[str, float]) -> list[str]:
     ours, peer = times["ours"], times["eager"]
-    cells = [duration(ours), duration(peer), f"{peer / ours:.2f}×", f"{bandwidth:.0%}"]
+    share = times["copy"] / 2 * NEURON_PASSES / ours
+    cells = [duration(ours), duration(peer), against(peer / ours, 1), f"{share:.0%}"]
     return [str(steps), f"{neurons:,}", *cells]
 
 
-def model_rows(compiled: bool) -> Iterator[list[str]]:
-    """The peer is timed in both memory layouts, and its faster one counts."""
-    for bfloat16 in (False, True):
-        for each in TRAINING:
-            workload = replace(each, device="cuda", bfloat16=bfloat16)
-            yield model_row(workload, compiled and each == TRAINING[0] and not bfloat16)
-
-
-def model_row(workload: Workload, compiled: bool) -> list[str]:
+def model_race(workload: Workload) -> Contenders:
+    """The peer runs in both memory layouts, and its faster one counts."""
     replayed = replace(workload, replayed=True)
-    runs = {"ours": workload.ours(), "ours replayed": replayed.ours()}
+    runs = {"ours": replayed.ours(), "launched": workload.ours()}
     for layout in (False, True):
         runs[f"eager {layout}"] = workload.peer(channels_last=layout)
         runs[f"replayed {layout}"] = replayed.peer(channels_last=layout)
-    if compiled:
-        runs["compiled"] = replayed.peer(channels_last=True, compiled=True)
-    times = race_on_gpu(runs)
-    ours = times["ours replayed"]
-    peers = [min(times[f"{form} False"], times[f"{form} True"]) for form in ("eager", "replayed")]
-    peers += [times["compiled"]] if compiled else []
+    if "compiled" in TARGETS.get(workload.preset, ()):
+        runs["compiled"] = replayed.peer(channels_last=True, compiled="steps")
+    return runs
+
+
+def model_row(workload: Workload, times: dict[str, float]) -> list[str]:
+    def peer(form: str) -> str:
+        seconds = min((time for name, time in times.items() if name.startswith(form)), default=0)
+        target = TARGETS.get(workload.preset, {}).get(form, 0)
+        return f"{duration(seconds)}, {against(seconds / times['ours'], target)}" if seconds else ""
+
+    title = f"{label(workload)}, {'bfloat16' if workload.bfloat16 else 'float32'}"
+    ours = duration(times["ours"]), duration(times["launched"])
+    return [title, *ours, *map(peer, ("eager", "replayed", "compiled"))]
+
+
+def gen1_frames() -> Frames:
+    return (open_recording(STREET) if STREET.is_file() else simulate_drive(0, 24)).take(range(24))
+
+
+def descriptor_race() -> Contenders:
+    frames = gen1_frames()
+    host = FrontEnd().calibrate(frames).cuda()
+    long = np.resize(frames, (FRAMES, *frames.shape[1:]))
+
+    def direct(run: DirectHost) -> object:
+        describe = DirectDescriber(host.valid(*frames.shape[2:]))
+        rows = [describe(run(frame)) for frame in torch.tensor(frames[:PEER_FRAMES]).cuda()]
+        return [torch.stack(column).cpu() for column in zip(*rows, strict=True)]
+
+    peers = {
+        f"peer {layout}": partial(direct, DirectHost(host, layout)) for layout in (False, True)
+    }
+    return {"ours": lambda: extract(host, long), "live": lambda: extract(host, long[:1]), **peers}
+
+
+def descriptor_row(times: dict[str, float]) -> list[str]:
+    ours = times["ours"] / FRAMES
+    peers = {name: run for name, run in descriptor_race().items() if name.startswith("peer")}
+    peer = min(times[name] for name in peers) / PEER_FRAMES
+    floor = min(map(kernel_seconds, peers.values())) / PEER_FRAMES
     return [
-        f"{label(workload)}, {'bfloat16' if workload.bfloat16 else 'float32'}",
-        duration(ours),
-        duration(times["ours"]),
-        *(f"{duration(peer)} ({peer / ours:.1f}×)" for peer in peers),
+        f"{duration(ours)}, {1 / ours:,.0f} a second{' (misses 2,000)' * (ours > 1 / 2000)}",
+        duration(times["live"]),
+        f"{duration(peer)}, {against(peer / ours, 5)}",
+        f"{duration(floor)}, {floor / ours:.2f}×",
     ]
 
 
-def main(compiled: bool = False) -> None:
+def main() -> None:
     if not torch.cuda.is_available():
         raise SystemExit("the gpu benchmark needs a CUDA device")
+    races = [partial(neuron_race, *size) for size in NEURONS]
+    races += [partial(model_race, workload) for workload in MODELS]
+    times = iter(race_each([*races, descriptor_race]))
     print_table(
         f"PLIF, forward and backward, float32, on {torch.cuda.get_device_name()}",
         ["T", "Neurons", "snncore", "SpikingJelly", "Speed-up", "Share of copy bandwidth"],
-        (neuron_row(steps, neurons) for steps in (4, 32) for neurons in (1 << 16, 1 << 24)),
+        (neuron_row(*size, next(times)) for size in NEURONS),
     )
-    peers = ["SpikingJelly eager", "Replayed", *["Compiled and replayed"] * compiled]
     print_table(
-        "Training step, 128×128",
-        ["Model", "morphsnn replayed", "morphsnn eager", *peers],
-        model_rows(compiled),
+        "Training step, beside SpikingJelly",
+        ["Model", "morphsnn", "Not replayed", "Eager", "Replayed", "Compiled and replayed"],
+        (model_row(workload, next(times)) for workload in MODELS),
+    )
+    print_table(
+        f"From {'real street' if STREET.is_file() else 'simulated'} frames to descriptors, each",
+        ["gen1c-mdd", "One frame alone", "Plain PyTorch", "Its kernels alone"],
+        [descriptor_row(next(times))],
     )

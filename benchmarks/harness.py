@@ -29,12 +29,15 @@ def unpacked(archive: str, folder: Path) -> Path:
 
 
 def race(
-    contenders: Mapping[str, Callable[[], object]], rounds: int = 5, turn_s: float = 0.2
+    contenders: Mapping[str, Callable[[], object]],
+    rounds: int = 5,
+    turn_s: float = 0.2,
+    warm_ups: int = 2,
 ) -> dict[str, float]:
     """Median seconds per call. Contenders take turns, so that a slow spell hits them all alike."""
     for run in contenders.values():
-        run()
-        run()
+        for _ in range(warm_ups):
+            run()
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():

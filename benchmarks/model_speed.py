@@ -10,7 +10,7 @@ from harness import against, duration, print_table, race
 from snncore.devices import has_fast_bfloat16
 from workloads import Workload
 
-NAMES = {"dvs-gesture": "DVS-Gesture", "cifar10-dvs": "156-wide"}
+NAMES = {"dvs-gesture": "DVS-Gesture", "cifar10-dvs": "156-wide", "cifar10": "CIFAR-10"}
 TRAINING = (Workload(), Workload(steps=16), Workload("cifar10-dvs"))
 INFERENCE = tuple(
     replace(workload, training=False, batch=batch) for workload in TRAINING for batch in (8, 1)
@@ -35,7 +35,7 @@ def rows(workload: Workload, compiled: bool) -> Iterator[list[str]]:
         if has_fast_bfloat16(torch.device("cpu")):
             runs["bfloat16"] = replace(workload, bfloat16=True).ours()
     if compiled:
-        runs["compiled"] = workload.peer(compiled=True)
+        runs["compiled"] = workload.peer(compiled="whole")
         start = time.perf_counter()
         runs["compiled"]()
         compiling = duration(time.perf_counter() - start)

@@ -34,7 +34,7 @@ def main() -> None:
     cpu = f"{platform.machine()} with {torch.backends.cpu.get_cpu_capability()}"
     print(f"{cpu}, {torch.get_num_threads()} threads, torch {torch.__version__}")
     for part in arguments.parts or SPEED_PARTS:
-        options = {"compiled": arguments.compiled} if part in ("neuron", "model", "gpu") else {}
+        options = {"compiled": arguments.compiled} if part in ("neuron", "model") else {}
         importlib.import_module(PARTS[part]).main(**options)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +17,7 @@ IMAGE_SIDE = 32
 EVENT_RATE = 0.21
 
 Step = Callable[[], object]
+Compiled = Literal["whole", "steps"] | None
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,17 @@ class Workload:
         torch.manual_seed(0)
         return self._step(MorphSNN(self.config), after=lambda: None)
 
-    def peer(self, channels_last: bool = False, compiled: bool = False) -> Step:
+    def peer(self, channels_last: bool = False, compiled: Compiled = None) -> Step:
         from direct_morphsnn import DirectMorphSNN  # Kept out of our own start-up and memory.
 
         torch.manual_seed(0)
         model = DirectMorphSNN(self.config)
         if channels_last:
             model.to(memory_format=torch.channels_last)
-        if compiled:
+        if compiled == "whole":
             model.compile()
+        elif compiled == "steps":
+            model.compile_steps()
         return self._step(model, after=model.reset)
 
     def _step(self, model: nn.Module, after: Step) -> Step:

@@ -23,9 +23,10 @@ def device(request, monkeypatch):
     import torch
 
     if request.param == "cuda" and os.environ.get("TRITON_INTERPRET") == "1":
-        from snncore.kernels import cuda, ops, thin_conv
+        from snncore.kernels import choice, cuda, ops, thin_conv
 
         monkeypatch.setattr(ops, "_loops", lambda device_type, name: getattr(cuda, name))
+        monkeypatch.setattr(choice, "takes_triton", lambda fused: True)
         monkeypatch.setattr(thin_conv, "suits", lambda maps, weight: False)
         return "cpu"
     if request.param == "cuda" and not torch.cuda.is_available():

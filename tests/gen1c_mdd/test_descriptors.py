@@ -21,9 +21,9 @@ def membranes(*shape, seed=0):
 
 
 @BOTH_PATHS
-def test_moments_of_two_pixels_worked_by_hand(path):
+def test_moments_of_two_pixels_worked_by_hand(path, device):
     # Means 1 and 2; variances 3 and 1; fourth moments 21 and 1.
-    layer = torch.tensor([[0.0, 1], [0, 1], [0, 3], [4, 3]]).reshape(4, 1, 1, 2)
+    layer = torch.tensor([[0.0, 1], [0, 1], [0, 3], [4, 3]], device=device).reshape(4, 1, 1, 2)
     with path():
         phi, spatial = Describer()([layer])
     assert phi == pytest.approx([1.5, 2, (21 / 9 + 1) / 2 - 3])
@@ -33,16 +33,16 @@ def test_moments_of_two_pixels_worked_by_hand(path):
 
 @BOTH_PATHS
 @pytest.mark.parametrize("level", [0.0, 0.3, -1234.567])
-def test_a_constant_layer_is_exactly_flat_at_any_level(path, level):
+def test_a_constant_layer_is_exactly_flat_at_any_level(path, level, device):
     with path():
-        phi, spatial = Describer()([torch.full((10, 1, 9, 11), level)])
+        phi, spatial = Describer()([torch.full((10, 1, 9, 11), level, device=device)])
     assert phi == pytest.approx([level, 1e-8, -3])
     assert_array_equal(spatial, [0, 1] + [0] * 10 + [1] * 10)
 
 
 @BOTH_PATHS
-def test_a_flat_region_far_from_the_mean_has_no_rounding_noise(path):
-    layer = membranes(10, 5, 24, 24)
+def test_a_flat_region_far_from_the_mean_has_no_rounding_noise(path, device):
+    layer = membranes(10, 5, 24, 24).to(device)
     layer[:, :, 8:20, 8:20] = 37.3
     with path():
         _, spatial = Describer()([layer])
@@ -93,6 +93,24 @@ def test_the_kernel_and_the_plain_path_agree_on_small_maps(shape):
         assert_allclose(getattr(fused, name), getattr(plain, name), rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("shape", "valid"),
+    [
+        ((1, 1, 1, 1), (1, 1)),
+        ((3, 2, 2, 7), (2, 5)),
+        ((12, 70, 5, 6), (3, 3)),
+        ((4, 5, 37, 21), (34, 20)),
+    ],
+)
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_each_device_agrees_with_the_plain_path_in_float64(shape, valid, layout, device):
+    layer = 50 + membranes(*shape).contiguous(memory_format=layout)
+    layer[:, :, : shape[2] // 2, : shape[3] // 2] = 49
+    fused, plain = (frame_features([each], [valid]) for each in (layer.to(device), layer.double()))
+    for name in ("phi", "dispersion", "flatness", "flat", "patches"):
+        assert_allclose(getattr(fused, name), getattr(plain, name), rtol=1e-4, atol=2e-5)
+
+
 def test_results_do_not_depend_on_threads_or_on_how_frames_are_grouped():
     frames = [membranes(4, 70, 30, 40, seed=seed).round() for seed in range(3)]
     features = [frame_features([frame]) for frame in frames]
@@ -128,6 +146,15 @@ def test_bad_membranes_are_an_error_and_leave_persistence_alone(path, bad, place
         with pytest.raises(InputError, match="layer 2 hold NaN or infinity"):
             describe(damaged)
         assert_array_equal(describe(good)[1], Describer([(5, 5), (8, 8)])(good)[1])
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:triton")  # Its interpreter runs on NumPy.
+@pytest.mark.parametrize("bad", [np.nan, -np.inf, 1e30])
+def test_each_device_notices_one_bad_membrane_in_the_padding(bad, device):
+    layer = membranes(3, 2, 4, 4).to(device)
+    layer[2, 1, 3, 3] = bad
+    with pytest.raises(InputError, match="layer 1 hold NaN or infinity"):
+        Describer([(3, 3)])([layer])
 
 
 @pytest.mark.parametrize(

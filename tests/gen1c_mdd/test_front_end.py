@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from direct_descriptors import DirectDescriber, DirectHost
 from gen1c_mdd import FrontEnd, extract, open_recording
 from gen1c_mdd.descriptors.features import ARRAYS
+from gen1c_mdd.efficient.sampling import grids_of
 from gen1c_mdd.hosts import event_driven
 from snncore import LIF, InputError, plain_path
 
@@ -85,19 +86,48 @@ def test_dense_and_event_driven_sums_agree(monkeypatch, width):
 def test_the_plain_path_gives_the_same_features_and_follows_other_neurons(device):
     host, frames = exact_host(6, "recurrent"), random_frames(2, 33, 47)
     host.blocks[1].neuron = LIF(4, threshold=0.5, reset="subtract", decay_input=False)
-    fused = host.features(frames)
+    fused = host.to(device).features(frames)
     with plain_path():
-        plain = host.to(device).features(frames)
+        plain = host.features(frames)
     for name in ARRAYS:
         assert_allclose(getattr(fused, name), getattr(plain, name), rtol=1e-4, atol=1e-4)
 
 
-def test_real_street_frames_agree_with_plain_pytorch_at_full_width(data):
+@pytest.mark.parametrize(("width", "time"), [(1, "recurrent"), (8, "independent")])
+def test_each_device_gives_float64_s_membranes_for_weights_of_any_size(width, time, device):
+    frames = random_frames(2, 20, 27, 0.1)
+    frames[1, :, -1, -1] = 255
+    host = FrontEnd(width, time=time)
+    host.blocks[1].conv.weight.data *= torch.logspace(-6, 3, 2 * width).view(-1, 1, 1, 1)
+    grids = grids_of(host.calibrate(frames), frames[0])
+    features, samples = host.to(device).sampled_features(frames, grids)
+    expected, expected_samples = host.cpu().double().sampled_features(frames, grids)
+    assert_allclose(samples, expected_samples, rtol=1e-5, atol=1e-5)
+    assert_allclose(features.spike_rates, expected.spike_rates, rtol=1e-6)
+    assert_allclose(features.phi, expected.phi, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_a_cuda_host_follows_its_weights_and_no_frame_depends_on_another(monkeypatch):
+    frames = random_frames(19, 64, 96)
+    host = FrontEnd(64).cuda().calibrate(frames)
+    assert host.fingerprint() == FrontEnd(64).calibrate(frames).fingerprint()
+    whole = host.features(frames)
+    monkeypatch.setattr("gen1c_mdd.hosts.tiled.MAX_BATCH", 3)
+    pieces = host.features(frames[::-1])[::-1]
+    for name in ARRAYS:
+        assert_allclose(getattr(pieces, name), getattr(whole, name), rtol=1e-5, atol=1e-5)
+    host.blocks[0].norm.bias.data -= 10
+    assert host.features(frames).phi[0, 0] < whole.phi[0, 0] - 4
+
+
+@pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
+def test_real_street_frames_agree_with_plain_pytorch_at_full_width(data, device):
     with np.load(data / "golden" / "gen1_street_frames.npz") as file:
         frames = file["frames"]
     host = FrontEnd().calibrate(frames)
-    ours = extract(host, frames[:1])
-    layers = DirectHost(host)(torch.tensor(frames[0]))
+    ours = extract(host.to(device), frames[:1])
+    layers = DirectHost(host.cpu())(torch.tensor(frames[0]))
     phi, spatial = DirectDescriber(host.valid(240, 304))([layer.double() for layer in layers])
     # A neuron within rounding of its threshold may fire in one and not in the other.
     assert_allclose(ours.phi[0], phi, atol=5e-3)

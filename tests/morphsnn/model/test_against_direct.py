@@ -1,13 +1,14 @@
 """The restructured network beside the node-by-node one on SpikingJelly, in training."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 
 import pytest
 import torch
 from torch.testing import assert_close
 
-from morphsnn.model import ModelConfig, MorphSNN, StageConfig
-from morphsnn.published import renamed_weights
+from morphsnn.model import PRESETS, ModelConfig, MorphSNN, StageConfig
+from morphsnn.published import STAGE_KEYS, renamed_weights
 from snncore import plain_path
 
 direct_morphsnn = pytest.importorskip("direct_morphsnn", exc_type=ModuleNotFoundError)
@@ -51,6 +52,28 @@ def test_logits_gradients_and_running_statistics(changes, size):
     assert_close(logits, expected_logits)
     assert_close(state, renamed_weights(expected_state, config))
     assert all(parameter.grad.abs().max() > 0 for parameter in ours.parameters())
+
+
+def test_the_cifar_preset_s_logits_and_gradients_on_still_images():
+    torch.manual_seed(0)
+    stages = (StageConfig(16, 4, pool_output=False),) * 3
+    config = replace(PRESETS["cifar10"], stem_width=4, stages=stages)
+    direct, ours = direct_morphsnn.DirectMorphSNN(config).double(), MorphSNN(config).double()
+
+    def renamed(theirs):
+        gates = {
+            f"stages.{index}.gate.{part}.weight": theirs[f"{block}.gate.{part}.weight"]
+            for index, block in enumerate(STAGE_KEYS)
+            for part in ("squeeze", "excite")
+        }
+        return renamed_weights(theirs, config) | gates
+
+    ours.load_state_dict(renamed(direct.state_dict()))
+    images = torch.randn(3, 3, 16, 16, dtype=torch.float64).expand(4, -1, -1, -1, -1)
+    (logits, state), (expected, theirs) = train_once(ours, images), train_once(direct, images)
+    assert_close(logits, expected)
+    for name, _ in ours.named_parameters():
+        assert_close(state[name], renamed(theirs)[name])
 
 
 @pytest.mark.parametrize("changes", [{"top_k": 3}, {"plastic": False}, {"neuron": "lif"}])

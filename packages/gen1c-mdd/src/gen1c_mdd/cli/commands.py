@@ -23,7 +23,7 @@ from gen1c_mdd.cli.options import (
     host_arguments,
 )
 from gen1c_mdd.cli.watch import watch
-from snncore.app.command import Json, Overwrite, new_app
+from snncore.app.command import Device, Json, Overwrite, new_app
 
 app = new_app("Find faults of an event camera in a spiking network's membrane potentials.")
 
@@ -44,6 +44,7 @@ def fit(
     width: Width = None,
     height: Height = None,
     downsample: Downsample = 1,
+    device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
@@ -59,7 +60,7 @@ def fit(
         width=width,
         height=height,
         downsample=downsample,
-        **host_arguments(host, weights, host_width, time),
+        **host_arguments(host, weights, host_width, time, device),
     )
     monitor.save(out, overwrite=overwrite)
     output.print_fit(monitor, out, as_json)
@@ -85,6 +86,7 @@ def benchmark(
     width: Width = None,
     height: Height = None,
     downsample: Downsample = 1,
+    device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
@@ -99,7 +101,7 @@ def benchmark(
         height=height,
         downsample=downsample,
         overwrite=overwrite,
-        **host_arguments(host, weights, host_width, time),
+        **host_arguments(host, weights, host_width, time, device),
     )
     output.print_report(report, as_json)
 

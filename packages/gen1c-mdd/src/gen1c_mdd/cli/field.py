@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 import gen1c_mdd
-from gen1c_mdd.cli.options import Data, OwnHost, Seed
-from snncore.app.command import Json, Overwrite, print_lines, print_table
+from gen1c_mdd.cli.options import Data, OwnHost, Seed, host_arguments
+from snncore.app.command import Device, Json, Overwrite, print_lines, print_table
 
 
 def field(
@@ -19,13 +19,14 @@ def field(
     fault_frames: Annotated[int, Option(help="How long a fault lasts, at 20 a second.")] = 128,
     seed: Seed = 42,
     host: OwnHost = None,
+    device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Try a monitor on harder faults, and count its false alarms. The same command resumes."""
     from gen1c_mdd.field import run_field_benchmark
 
-    loaded = gen1c_mdd.Monitor.load(monitor, host=gen1c_mdd.load_host(host) if host else None)
+    loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, device=device))
     report = run_field_benchmark(
         loaded, data, out, rounds=rounds, fault_frames=fault_frames, seed=seed, overwrite=overwrite
     )

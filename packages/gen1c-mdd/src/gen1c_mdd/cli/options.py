@@ -34,9 +34,15 @@ Time = Annotated[
 
 
 def host_arguments(
-    host: str | None, weights: Path | None, host_width: int | None, time: str | None
+    host: str | None,
+    weights: Path | None = None,
+    host_width: int | None = None,
+    time: str | None = None,
+    device: str = "auto",
 ) -> dict[str, Any]:
-    """What `Monitor.fit` and `run_benchmark` take for these options."""
+    """What `Monitor.fit`, `Monitor.load` and `run_benchmark` take for these options."""
+    from snncore.devices import choose_device
+
     given: dict[str, Any] = {"host_width": host_width, "time": time}
     given = {name: value for name, value in given.items() if value is not None}
     if host is not None:
@@ -44,11 +50,11 @@ def host_arguments(
             raise InputError(
                 "--host takes the place of --weights, --host-width and --time; omit them"
             )
-        return {"host": gen1c_mdd.load_host(host)}
-    if weights is not None:
+        given = {"host": gen1c_mdd.load_host(host, device)}
+    elif weights is not None:
         if host_width is not None:
             raise InputError(
                 "the checkpoint of --weights has a width of its own; omit --host-width"
             )
-        return {"host": gen1c_mdd.import_published(weights, **given)}
-    return given
+        given = {"host": gen1c_mdd.import_published(weights, **given).to(choose_device(device))}
+    return given | {"device": device}

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option, echo
 import gen1c_mdd
 from gen1c_mdd.cli import output
 from gen1c_mdd.cli.options import OwnHost, host_arguments
-from snncore.app.command import Json, print_lines
+from snncore.app.command import Device, Json, print_lines
 
 if TYPE_CHECKING:
     from gen1c_mdd.monitor import Log, Verdict
@@ -33,6 +33,7 @@ def watch(
         Path | None, Option(metavar="PAGE.html", help="Save the timeline, alarms and maps.")
     ] = None,
     host: OwnHost = None,
+    device: Device = "auto",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier report.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -43,7 +44,7 @@ def watch(
         from gen1c_mdd.monitor.report import check_report_path, write_report
 
         check_report_path(report, overwrite)
-    loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, None, None, None))
+    loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, device=device))
     log, by_windows = Log(), detector == "mdd" or not loaded.panels
     verdicts = loaded.watch(file, detector)
     try:

@@ -13,7 +13,7 @@ from gen1c_mdd.descriptors.history import History
 from gen1c_mdd.descriptors.summary import Floats, LayerSummary, Size
 from gen1c_mdd.kernels import membranes as fused
 from snncore.errors import InputError
-from snncore.kernels.choice import fusable
+from snncore.kernels import choice
 
 
 class Describer:
@@ -63,8 +63,13 @@ def frame_features(
 
 def _summarise(layer: Tensor, valid: Size) -> LayerSummary:
     layer = layer.detach()
-    summarise = fused.summarise if layer.is_cpu and fusable(layer) else plain.summarise
-    return summarise(layer, valid)
+    if not choice.fusable(layer):
+        return plain.summarise(layer, valid)
+    if choice.takes_triton(layer):
+        from gen1c_mdd.kernels.cuda.membranes import summarise
+
+        return summarise(layer, valid)
+    return fused.summarise(layer, valid)
 
 
 def checked_sizes(layers: Sequence[Tensor], valid: Sequence[Size] | None) -> list[Size]:

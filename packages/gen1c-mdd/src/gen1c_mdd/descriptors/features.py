@@ -1,6 +1,6 @@
 """The part of the descriptors that each frame has by itself, whatever came before it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -46,21 +46,26 @@ class Features:
         return len(self.phi)
 
     @classmethod
-    def of(cls, layers: Sequence[LayerSummary]) -> "Features":
-        for number, layer in enumerate(layers, 1):
+    def of(cls, summaries: Iterable[LayerSummary]) -> "Features":
+        """Most of the work on a layer is done before the next is asked for."""
+        layers, flatness, flat = [], [], []
+        for number, layer in enumerate(summaries, 1):
             if not np.isfinite(layer.moments).all():
                 raise InputError(
                     f"the membranes of layer {number} hold NaN or infinity, or are too large to "
                     "square; check the host's weights and its input"
                 )
+            layers.append(layer)
+            flatness.append(_flatness(layer))
+            flat.append(layer.contrast.max(1) < PERSISTENTLY_FLAT_BELOW)
         frames = len(layers[0].moments)
         return cls(
             channels=tuple(layer.moments.shape[2] for layer in layers),
             locations=tuple(layer.contrast.shape[2] for layer in layers),
             phi=np.hstack([layer.moments[:, :3].reshape(frames, -1) for layer in layers]),
             dispersion=np.hstack([layer.moments[:, 3:].reshape(frames, -1) for layer in layers]),
-            flatness=np.stack([_flatness(layer) for layer in layers], axis=1),
-            flat=np.hstack([layer.contrast.max(1) < PERSISTENTLY_FLAT_BELOW for layer in layers]),
+            flatness=np.stack(flatness, axis=1),
+            flat=np.hstack(flat),
             patches=layers[-1].patches,
             spike_rates=np.hstack([layer.spike_rates for layer in layers]),
             extra=np.zeros((frames, 0), np.float32),

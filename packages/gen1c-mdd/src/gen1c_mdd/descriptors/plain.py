@@ -1,4 +1,4 @@
-"""The specification of a layer's summary, in PyTorch. It also serves float64 and accelerators."""
+"""The specification of a layer's summary, in PyTorch. It also serves float64 and other devices."""
 
 import torch
 from torch import Tensor

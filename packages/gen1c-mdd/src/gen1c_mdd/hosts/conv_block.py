@@ -1,7 +1,8 @@
 """One block of the front end, as PyTorch modules and in the form that the kernels take."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,8 +16,10 @@ from gen1c_mdd.hosts.event_driven import FoldedBlock
 from snncore import PLIF
 from snncore.errors import InputError
 
+Form = TypeVar("Form")
+
 # Outside the modules, since a copy of one must not share the addresses that this holds.
-_folded: "WeakKeyDictionary[ConvBlock, tuple[list[Floats], object, FoldedBlock]]"
+_folded: "WeakKeyDictionary[ConvBlock, tuple[list[Tensor], object, object]]"
 _folded = WeakKeyDictionary()
 
 
@@ -33,18 +36,21 @@ class ConvBlock(nn.Module):
         statistics = norm.running_mean, norm.running_var, norm.weight, norm.bias
         return functional.batch_norm(self.conv(spikes), *statistics, eps=norm.eps)
 
-    def folded(self, recurrent: bool, input_size: Size) -> FoldedBlock:
-        """Folding again costs a quarter of a frame, so it is done only after a change."""
-        state, settings = self.arrays(), (recurrent, input_size, self.fixed_settings())
-        if self in _folded:
-            old_state, old_settings, folded = _folded[self]
-            if settings == old_settings and all(map(np.array_equal, state.values(), old_state)):
-                return folded
-        folded = self._fold(state, recurrent, input_size)
-        _folded[self] = [values.copy() for values in state.values()], settings, folded
-        return folded
+    def folded(self, form: Callable[..., Form], recurrent: bool, *where: object) -> Form:
+        """`form(weight, bias, stride, neurons, *where)`, with the input's size first in `where`.
 
-    def _fold(self, state: dict[str, Floats], recurrent: bool, input_size: Size) -> FoldedBlock:
+        Folding again costs a quarter of a frame, so it is done only after a change.
+        """
+        state = list(self.state_dict().values())
+        settings = (form, recurrent, where, self.fixed_settings(), state[0].device, len(state))
+        old_state, old_settings, folded = _folded.get(self, ([], None, None))
+        if settings != old_settings or not all(map(_equal, state, old_state)):
+            folded = form(*self._fold(recurrent), *where)
+            _folded[self] = [values.clone() for values in state], settings, folded
+        return cast(Form, folded)
+
+    def _fold(self, recurrent: bool) -> tuple[Any, ...]:
+        state = self.arrays()
         finite = all(np.isfinite(values).all() for values in state.values())
         if not finite or state["norm.running_var"].min() < 0:
             raise InputError(
@@ -54,7 +60,7 @@ class ConvBlock(nn.Module):
         bias = (state["conv.bias"] - state["norm.running_mean"]) * scale + state["norm.bias"]
         neurons = (recurrent, 1 / self.neuron.tau, self.neuron.dynamics)
         weight = state["conv.weight"] * scale[:, None, None, None]
-        return FoldedBlock(weight, bias, self.conv.stride[0], neurons, input_size)
+        return weight, bias, self.conv.stride[0], neurons
 
     def probe(self, input_size: Size) -> FoldedBlock:
         """The convolution alone: its neurons take their input whole, and never fire."""
@@ -93,3 +99,10 @@ class ConvBlock(nn.Module):
         """What shapes the membranes and is not among the weights."""
         tau = None if isinstance(self.neuron, PLIF) else self.neuron.tau
         return self.norm.eps, tau, *self.neuron.dynamics[:4]
+
+
+def _equal(one: Tensor, other: Tensor) -> bool:
+    """On a CPU, NumPy compares several times as fast."""
+    if one.is_cpu:
+        return np.array_equal(one.float().numpy(), other.float().numpy())
+    return torch.equal(one, other)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from operator import mul
 from typing import Any, Literal, Self
@@ -24,7 +24,7 @@ from gen1c_mdd.kernels.spike_lists import STEPS
 from gen1c_mdd.recordings import Frames, Source, find_recordings
 from gen1c_mdd.recordings.sampling import evenly_spaced_frames
 from snncore.errors import InputError
-from snncore.kernels.choice import fusable
+from snncore.kernels import choice
 from snncore.neurons import Recording as Activity
 
 Time = Literal["independent", "recurrent"]
@@ -88,14 +88,17 @@ class FrontEnd(nn.Module):
         return self.set_norms(evenly_spaced_frames(find_recordings(clean), CALIBRATION_FRAMES))
 
     def set_norms(self, frames: Frames) -> Self:
-        """`calibrate` on all of these frames `[n, 20, H, W]`, which are not copied."""
+        """`calibrate` on all of these frames `[n, 20, H, W]`, which are not copied.
+
+        This runs on the CPU, so that the same frames give the same host on any device.
+        """
         if not frames.any():
             raise InputError("the calibration frames hold no events; give recordings with activity")
         folded: list[FoldedBlock] = []
         size, valid = self._padded_size(frames), self.valid(*frames.shape[2:])
         for block in self.blocks:
             block.calibrate(features_of([*folded, block.probe(size)], frames, valid)[0])
-            folded.append(block.folded(self.time == "recurrent", size))
+            folded.append(block.folded(FoldedBlock, self.time == "recurrent", size))
             size = folded[-1].size
         return self
 
@@ -116,16 +119,18 @@ class FrontEnd(nn.Module):
         self, frames: Frames, grids: Sequence[SampledLayer]
     ) -> tuple[Features, Floats]:
         """`features`, and from the same pass Efficient MDD's samples `[n, values]`."""
-        size = self._checked_size(frames)
-        weight = self.blocks[0].conv.weight
-        if weight.is_cpu and fusable(weight, weight):
-            folded = []
-            for block in self.blocks:
-                folded.append(block.folded(self.time == "recurrent", size))
-                size = folded[-1].size
-            return features_of(folded, frames, self.valid(*frames.shape[2:]), grids)
-        parts, samples = zip(*(self._plain_features(frame, grids) for frame in frames), strict=True)
-        return Features.join(parts), np.stack(samples)
+        size, weight = self._checked_size(frames), self.blocks[0].conv.weight
+        if not choice.fusable(weight, weight):
+            parts, rows = zip(*(self._plain_features(each, grids) for each in frames), strict=True)
+            return Features.join(parts), np.stack(rows)
+        valid = self.valid(*frames.shape[2:])
+        if choice.takes_triton(weight):
+            from gen1c_mdd.hosts import tiled
+            from gen1c_mdd.kernels.cuda.block import TiledBlock
+
+            blocks = self._folded(TiledBlock, size, weight.device)
+            return tiled.features_of(blocks, frames, valid, grids)
+        return features_of(self._folded(FoldedBlock, size), frames, valid, grids)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(
@@ -143,6 +148,13 @@ class FrontEnd(nn.Module):
     def _fixed_settings(self) -> list[tuple[Any, ...]]:
         return [block.fixed_settings() for block in self.blocks]
 
+    def _folded(self, form: Callable[..., Any], size: Size, *more: object) -> list[Any]:
+        folded = []
+        for block in self.blocks:
+            folded.append(block.folded(form, self.time == "recurrent", size, *more))
+            size = folded[-1].size
+        return folded
+
     def _plain_features(
         self, frame: Frames, grids: Sequence[SampledLayer]
     ) -> tuple[Features, Floats]:
@@ -156,7 +168,9 @@ class FrontEnd(nn.Module):
     def _activity_in(self, frame: Frames) -> list[Activity]:
         self._checked_size(frame[None])
         counts = torch.tensor(np.ascontiguousarray(frame)).to(self.blocks[0].conv.weight)
-        return list(self._activity(counts.unflatten(0, (2, 1, STEPS)).permute(2, 1, 0, 3, 4)))
+        # TF32 would round the weights, and other neurons would fire than in the kernels.
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            return list(self._activity(counts.unflatten(0, (2, 1, STEPS)).permute(2, 1, 0, 3, 4)))
 
     def _activity(self, counts: Tensor) -> Iterator[Activity]:
         if counts.ndim != 5 or counts.shape[2] != 2:

@@ -3,21 +3,26 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from gen1c_mdd.descriptors.summary import Floats
-from gen1c_mdd.efficient.layout import SampledLayer, by_layer, sampled_size
+from gen1c_mdd.efficient.layout import SampledLayer, sampled_size
 from snncore.errors import InputError
 
 
 def gather(membranes: Sequence[Tensor], layers: Sequence[SampledLayer]) -> Floats:
     """One frame's samples `[values]`. Only they leave the membranes' device."""
     check_grids([each.shape for each in membranes], layers)
-    samples = np.empty(sum(layer.values for layer in layers), np.float32)
-    for layer, target in zip(layers, by_layer(samples, layers), strict=True):
-        grid = membranes[layer.host_layer].detach()[:, :, :: layer.stride, :: layer.stride]
-        target[:] = grid[:, list(layer.channels)].permute(1, 2, 3, 0).cpu().float().numpy()
-    return samples
+    parts = [grid_samples(membranes[layer.host_layer][None], layer)[0].cpu() for layer in layers]
+    return np.concatenate([np.empty(0, np.float32), *(part.float().numpy() for part in parts)])
+
+
+def grid_samples(membranes: Tensor, layer: SampledLayer) -> Tensor:
+    """One layer's samples `[n, values]` of frames `[n, T, C, H, W]`, with no wait for a GPU."""
+    grid = membranes.detach()[..., :: layer.stride, :: layer.stride]
+    channels = torch.tensor(layer.channels).to(grid.device, non_blocking=True)
+    return grid[:, :, channels].movedim(1, -1).flatten(1)
 
 
 def check_grids(shapes: Sequence[Sequence[int]], layers: Sequence[SampledLayer]) -> None:

@@ -31,6 +31,7 @@ from gen1c_mdd.recordings import Frames, Recording, Source, find_recordings, ope
 from gen1c_mdd.recordings.copies import find_copies
 from gen1c_mdd.recordings.sampling import evenly_spaced_frames, require_one_size
 from snncore.app.progress import say, some_of
+from snncore.devices import choose_device
 from snncore.errors import InputError
 from snncore.events import Events
 
@@ -94,6 +95,7 @@ class Monitor:
         width: int | None = None,
         height: int | None = None,
         downsample: int = 1,
+        device: str = "auto",
     ) -> "Monitor":
         """Fit on recordings from a sensor that works, in all the conditions that it will meet.
 
@@ -105,12 +107,14 @@ class Monitor:
             window: The frames in one decision of the paper's MDD and of Efficient MDD.
             percentile: For those two, the calibration windows in 100 that raise no alarm.
             width, height, downsample: As in `open_recording`.
+            device: Where the default host runs. A host that you give stays where it is.
         """
         check_rule(window, percentile)
         check_rate(false_alarms_per_hour)
         if host is not None and (host_width, time) != (64, "independent"):
             raise InputError("a host of your own takes the place of host_width and time; omit them")
-        network = FrontEnd(host_width, time=time) if host is None else as_host(host)
+        processor = choose_device(device)
+        network = FrontEnd(host_width, time=time).to(processor) if host is None else as_host(host)
         found = find_recordings(clean, width=width, height=height, downsample=downsample)
         require_one_size(found)
         if inferred := [each.name for each in found if each.size_inferred]:
@@ -199,10 +203,21 @@ class Monitor:
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], *, host: Host | nn.Module | None = None
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        host: Host | nn.Module | None = None,
+        device: str = "auto",
     ) -> "Monitor":
-        """Open a saved monitor. One that was fitted on a tap needs the same `host` again."""
-        return cls(**saving.read(Path(path), None if host is None else as_host(host)))
+        """Open a saved monitor, with its front end on `device`, wherever it was fitted.
+
+        One that was fitted on a tap needs the same `host` again.
+        """
+        processor = choose_device(device)
+        fields = saving.read(Path(path), None if host is None else as_host(host))
+        if host is None:
+            fields["host"].to(processor)
+        return cls(**fields)
 
     def _check_host(self) -> None:
         if self.host.fingerprint() != self.fingerprint:

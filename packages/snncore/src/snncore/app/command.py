@@ -20,6 +20,7 @@ FIRST_RANKS_START_S = 10
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace what is already saved in --out.")
 ]
+Device = Annotated[str, typer.Option(help="cpu, cuda or cuda:N; auto is CUDA if there is one.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 

@@ -45,6 +45,11 @@ def fusable(currents: Tensor, *others: Tensor) -> bool:
     )
 
 
+def takes_triton(fused: Tensor) -> bool:
+    """Whether the kernels for a fusable tensor are Triton's, and not Numba's."""
+    return fused.is_cuda
+
+
 def _is_compiled_to_run() -> bool:
     """An exported graph has to run without this package, so it gets the plain path."""
     return torch.compiler.is_compiling() and not torch.compiler.is_exporting()

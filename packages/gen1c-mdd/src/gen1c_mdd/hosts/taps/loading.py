@@ -14,15 +14,17 @@ from torch import nn
 
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.hosts.taps.tap import Tap
+from snncore.devices import choose_device
 from snncore.errors import InputError
 
 HOST_METHODS = ("membranes", "features", "fingerprint")
 
 
-def load_host(name: str) -> Host:
+def load_host(name: str, device: str = "auto") -> Host:
     """Call "module:function" or "path/to/file.py:function", which returns a host or a network.
 
     This runs the user's code. Take the name from the user, and never from a data file.
+    With the device "auto", the network stays where the function put it.
     """
     source, _, attribute = name.rpartition(":")
     is_file = source.endswith(".py")
@@ -46,7 +48,13 @@ def load_host(name: str) -> Host:
             inspect.signature(build).bind()
         except TypeError as error:
             raise InputError(f"{name}: needs arguments; name a function that takes none") from error
-        return as_host(build(), f"{name}: returned")
+        host = as_host(build(), f"{name}: returned")
+    if device != "auto":
+        network = host.network if isinstance(host, Tap) else host
+        if not isinstance(network, nn.Module):
+            raise InputError(f"{name}: returned a host that cannot be moved; omit --device")
+        network.to(choose_device(device))
+    return host
 
 
 def as_host(host: object, origin: str = "the host is a") -> Host:

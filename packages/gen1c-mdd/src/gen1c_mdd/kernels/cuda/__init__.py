@@ -1,0 +1,1 @@
+"""The front end and the descriptors on NVIDIA GPUs, compiled by Triton."""
