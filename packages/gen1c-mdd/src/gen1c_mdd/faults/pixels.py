@@ -53,7 +53,7 @@ class Flicker(EventFault):
         seen = simulate(images, times_us, rng=rng, camera=Camera(noise_hz=0))
         seen = seen.between(int(times_us[STEPS_IN_A_PERIOD // 4]) + 1, None)
         self._period = Events(seen.t, seen.x + left, seen.y + top, seen.p, self.width, self.height)
-        fires = np.zeros_like(lit)
+        fires = np.zeros(lit.shape, np.bool_)
         fires[self._period.y, self._period.x] = True
         return fires
 

@@ -19,8 +19,8 @@ class TimestampJitter(EventFault):
         errors_us = rng.normal(0, 1e3 * self.settings["deviation_ms"], len(events))
         t = events.t + np.rint(errors_us).astype(np.int64)
         order = t.argsort()  # Several times as fast as the stable sort of `Events`.
-        columns = (column[order] for column in (t, events.x, events.y, events.p))
-        return [Events(*columns, width=self.width, height=self.height)]
+        x, y, p = events.x[order], events.y[order], events.p[order]
+        return [Events(t[order], x, y, p, self.width, self.height)]
 
 
 class DeadLines(EventFault):

@@ -117,8 +117,8 @@ def _clean(monitor: Monitor, recording: Recording, index: int, store: Store) -> 
 
 
 def _identity(monitor: Monitor) -> str:
-    parts = monitor.detector, *monitor.panels.values()
-    arrays = [each.tobytes() for part in parts for _, each in sorted(part.to_arrays().items())]
+    parts = monitor.detector.to_arrays(), *(each.to_arrays() for each in monitor.panels.values())
+    arrays = [each.tobytes() for part in parts for _, each in sorted(part.items())]
     return digest(monitor.fingerprint, monitor.rule, arrays)
 
 

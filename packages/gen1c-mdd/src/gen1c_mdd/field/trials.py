@@ -62,15 +62,16 @@ def fault_trials(
         scenario = SCENARIOS[number]
         rng = np.random.default_rng([seed, part, number + 1])
         faults, severities = scenario.draw(bench.excerpt.shape, rng)
-        changed, verdicts = bench.watch(faults)
+        changes, verdicts = bench.watch(faults)
+        changed = np.asarray(changes.any(0))
         results = {
-            name: judged(each, false_alarms[name], faults, changed.any(0), monitor.rule.window)
+            name: judged(each, false_alarms[name], faults, changed, monitor.rule.window)
             for name, each in verdicts.items()
-            if changed.any(1).all()
+            if changes.any(1).all()
         }
         setting = {"group": scenario.group, "kinds": scenario.kinds, "severities": severities}
         place = {"recording": recording.name, "first_frame": bench.excerpt.first}
-        trials.append({**setting, **place, "changed": runs(changed.any(0)), "results": results})
+        trials.append({**setting, **place, "changed": runs(changed), "results": results})
     return {"trials": trials}
 
 

@@ -60,7 +60,8 @@ class Bench:
         changes = []
         for rows, frames, changed in self.excerpt.chunks(faults):
             changes.append(changed)
-            shared.latest = updated(shared.host, self._clean[rows], frames, changed.any(0))
+            stale = np.asarray(changed.any(0))
+            shared.latest = updated(shared.host, self._clean[rows], frames, stale)
             for name, watcher in watchers.items():
                 verdicts[name] += watcher.judge(frames)
         return np.hstack(changes), verdicts

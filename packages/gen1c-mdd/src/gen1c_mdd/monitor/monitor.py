@@ -238,5 +238,5 @@ def _prepare(host: Host, is_new: bool, fitting: Sequence[Recording]) -> Reader:
         say(f"Efficient MDD is left out: {error}")
         return Reader(host, None, None)
     readout = Readout.fit(host, descriptor.layers[0], frames)
-    decoder = readout and Decoder.fit(descriptor, host, readout, frames)
+    decoder = Decoder.fit(descriptor, host, readout, frames) if readout else None
     return Reader(host, descriptor, readout, decoder)
