@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[1]
 # The files with a test whose name or `device` is "cuda".
 TESTS = [
     "contract/test_contract.py",
+    "end_to_end/test_torchrun_training.py",
     "gen1c_mdd/test_cuda_monitor.py",
     "gen1c_mdd/test_descriptors.py",
     "gen1c_mdd/test_front_end.py",

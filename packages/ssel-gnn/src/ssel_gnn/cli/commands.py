@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import ssel_gnn
-from snncore.app.command import Json, Overwrite, new_app
+from snncore.app.command import Device, Json, Overwrite, new_app
 from ssel_gnn.cli import options, output
-from ssel_gnn.cli.options import Device, Edges, Epochs, Features, Graph, Labels, Root, Seed, Split
+from ssel_gnn.cli.options import Edges, Epochs, Features, Graph, Labels, Root, Seed, Split
 
 app = new_app("Label the nodes of a graph whose edges cannot all be trusted, and rank its edges.")
 

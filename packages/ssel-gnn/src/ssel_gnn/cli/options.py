@@ -24,7 +24,6 @@ Root = Annotated[
     Option(metavar="DIR", help="Where Planetoid sets are kept.  [default: ~/.cache/pyg/planetoid]"),
 ]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Epochs = Annotated[int | None, Option(min=1, help="Training epochs.  [default: automatic]")]
 
 _REPEAT = "Repeat it for several."
