@@ -99,7 +99,8 @@ def train(
         classifier = Classifier(trainer.model, classes, framing, trained_with)
         _say_plan(samples, classifier, f"{processor}{' in bfloat16' * trainer.bfloat16}")
         if team.by_torchrun:
-            say(f"Ranks: {team.size}, which average their gradients by {team.connect(processor)}")
+            backend = team.connect(processor)
+            say(f"Ranks: {team.size}, with gradients averaged through {backend}")
         report_rescaled(survey, framing)
         seen = [index for index, sample in enumerate(samples) if sample.part != "test"]
         familiar = [samples[index] for index in seen]

@@ -11,7 +11,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any
 
@@ -21,6 +21,7 @@ import torch
 from accelerate import PartialState
 from threadpoolctl import threadpool_limits
 from torch import Tensor, distributed
+from torch.distributed import PrefixStore, TCPStore  # type: ignore[attr-defined]
 
 from snncore.app.team import Item, Team
 from snncore.app.text import error_text
@@ -40,13 +41,14 @@ class Ranks(Team):
         if is_ours:
             atexit.register(self._leave)
         _share_cores(launch.local_size)
-        self._gloo = self._for_sums = distributed.new_group(backend="gloo", timeout=PATIENCE)
+        self._gloo: Any = distributed.new_group(backend="gloo", timeout=PATIENCE)
+        self._for_sums = self._gloo
         self._nccl: dict[tuple[str, ...], Any] = {}
         self._round = 0
         self._known_to_all: BaseException | None = None
-        server = distributed.TCPStore(os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"]))
+        server = TCPStore(os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"]))
         # The server's keys outlive a restart of the ranks.
-        self._board = distributed.PrefixStore(self.lead(lambda: uuid.uuid4().hex), server)
+        self._board = PrefixStore(self.lead(lambda: uuid.uuid4().hex), server)
 
     def gather(self, value: Item) -> list[Item]:
         return [json.loads(each) for each in self._exchange(json.dumps(value).encode())]
@@ -72,7 +74,7 @@ class Ranks(Team):
 
     def add_up(self, tensor: Tensor) -> None:
         self.wait()  # The hosts meet, and do not wait for their GPUs.
-        with self._talking():
+        with self._talking() if tensor.is_cpu else nullcontext():  # A GPU's errors are its own.
             distributed.all_reduce(tensor, group=self._for_sums)
 
     def wait(self) -> None:
@@ -136,8 +138,8 @@ class Ranks(Team):
         except RuntimeError as error:
             atexit.unregister(self._leave)
             self._known_to_all = InputError(
-                f"rank {self.rank} lost touch with the others ({str(error).splitlines()[0]}); "
-                "see whether one of them stopped, and repeat the command to resume"
+                f"rank {self.rank} lost touch with the others; see why one of them stopped, "
+                "and repeat the command on every machine to resume"
             )
             raise self._known_to_all from error
 
@@ -145,7 +147,7 @@ class Ranks(Team):
 def _end_with_parent(parent: int) -> None:
     """The ranks of a torchrun that was killed would work on unseen, and keep their lock."""
     while os.getppid() == parent:
-        time.sleep(0.2)
+        time.sleep(0.1)
     os._exit(1)
 
 
@@ -153,5 +155,6 @@ def _share_cores(ranks: int) -> None:
     """torchrun gives each of several ranks one thread, however many cores that leaves idle."""
     if ranks > 1 and os.environ.get("OMP_NUM_THREADS") == "1" and not os.getenv("MKL_NUM_THREADS"):
         threads = max(1, joblib.cpu_count(only_physical_cores=True) // ranks)
+        os.environ["OMP_NUM_THREADS"] = str(threads)  # For libraries that are yet to be loaded.
         threadpool_limits(threads)
         torch.set_num_threads(threads)
