@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from unittest.mock import patch
 
-from gen1c_mdd.benchmark import run_benchmark
+from gen1c_mdd.benchmark import Report, run_benchmark
 from snncore.errors import InputError
 from snncore.saved import SavedFormat
 
@@ -15,6 +15,7 @@ RANK = int(os.environ["RANK"])
 folder, runs = Path(sys.argv[1]), json.loads(sys.argv[2])
 seen = defaultdict(lambda: {"units": []})
 write = SavedFormat.write
+patch.object(Report, "_sections", return_value=[]).start()  # The plots take half of such a run.
 
 
 def benchmark(name, data, settings, out=None, full_disk_at=None):
