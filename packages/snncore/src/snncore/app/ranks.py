@@ -42,7 +42,7 @@ class Ranks(Team):
             atexit.register(self._leave)
         _share_cores(launch.local_size)
         self._gloo: Any = distributed.new_group(backend="gloo", timeout=PATIENCE)
-        self._for_sums = self._gloo
+        self._for_sums: Any = self._gloo
         self._nccl: dict[tuple[str, ...], Any] = {}
         self._round = 0
         self._known_to_all: BaseException | None = None
