@@ -65,10 +65,12 @@ def firmware(session: nox.Session) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Check style and formatting of all code."""
+    """Check style and formatting of all code, and the directions of imports."""
     prepare(session, "lint", packages=False)
     session.run(PYTHON, "-m", "ruff", "check")
     session.run(PYTHON, "-m", "ruff", "format", "--check")
+    sources = {"PYTHONPATH": os.pathsep.join(str(package / "src") for package in PACKAGES)}
+    session.run(Path(PYTHON).with_name("lint-imports"), "--no-cache", env=sources)
 
 
 @nox.session

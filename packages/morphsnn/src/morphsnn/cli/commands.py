@@ -9,8 +9,8 @@ from typer import Argument, Option
 import morphsnn
 from morphsnn.cli import output
 from morphsnn.cli.flags import with_setting_flags
-from morphsnn.cli.options import Data, Device, FalseAlarmRate, Manifest, Out, PublicSet, Run
-from snncore.app.command import Json, Overwrite, new_app, print_error
+from morphsnn.cli.options import Data, FalseAlarmRate, Manifest, Out, PublicSet, Run
+from snncore.app.command import Device, Json, Overwrite, new_app, print_error
 from snncore.errors import InputError
 
 app = new_app("Train a spiking classifier on event-camera recordings or images, and use it.")

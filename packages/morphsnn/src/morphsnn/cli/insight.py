@@ -8,9 +8,9 @@ import typer
 from typer import Option
 
 from morphsnn.cli.flags import with_setting_flags
-from morphsnn.cli.options import Data, Device, Manifest, PublicSet, Run
+from morphsnn.cli.options import Data, Manifest, PublicSet, Run
 from morphsnn.settings import read_settings
-from snncore.app.command import Json, Overwrite, print_lines, print_table
+from snncore.app.command import Device, Json, Overwrite, print_lines, print_table
 from snncore.errors import InputError
 
 

@@ -14,7 +14,6 @@ Manifest = Annotated[
     Path | None, Option(help="A CSV file of subjects, labels or parts, for DATA/manifest.csv.")
 ]
 PublicSet = Annotated[Dataset | None, Option(help="The public data set that DATA holds.")]
-Device = Annotated[str, Option(help="cpu, cuda or cuda:N; auto is CUDA if there is one.")]
 FalseAlarmRate = Annotated[
     float | None,
     Option(help="Share of known inputs to call unknown, in place of the saved one; 0 for none."),

@@ -7,9 +7,9 @@ from typer import Option
 
 import morphsnn
 from morphsnn.cli import output
-from morphsnn.cli.options import Data, Device, Manifest, Out, PublicSet, Run
+from morphsnn.cli.options import Data, Manifest, Out, PublicSet, Run
 from morphsnn.settings import DetectorName, Settings
-from snncore.app.command import Json, Overwrite
+from snncore.app.command import Device, Json, Overwrite
 
 DEFAULTS = Settings()
 
