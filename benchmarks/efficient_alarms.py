@@ -1,7 +1,8 @@
-"""What the sequential alarm adds to Efficient MDD, on the last third of some recordings.
+"""What the sequential alarm adds to Efficient MDD.
 
-Each fault lasts 9.6 s, and starts midway, at the start of a window. With under 15 recordings, each
-is held out in turn.
+It fits on the first 20 recordings, tries faults on the next 10, and counts false alarms on all but
+those 20. With fewer than 30, each is held out in turn. Each fault lasts 9.6 s, and starts midway,
+at the start of a window.
 """
 
 import argparse
@@ -10,14 +11,7 @@ from collections import defaultdict
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from gen1c_mdd import (
-    FAMILIES,
-    Monitor,
-    draw_corruption,
-    find_recordings,
-    open_recording,
-    simulate_drive,
-)
+from gen1c_mdd import FAMILIES, Monitor, draw_corruption, find_recordings
 from gen1c_mdd.corruptions import changed_frames
 from gen1c_mdd.detectors.windows import window_means
 from gen1c_mdd.efficient import PRECISIONS
@@ -26,6 +20,7 @@ from gen1c_mdd.recordings import FRAME_US, Frames, Recording
 from harness import print_table
 
 ONSET, END, FRAMES, WINDOW = 64, 256, 328, 64
+FITTED, TRIED = 20, 10
 FRAME_S = FRAME_US / 1e6
 
 
@@ -80,42 +75,48 @@ def row_of(own: dict[str, list], clean: dict[str, list]) -> list[str]:
     return [*areas, *delays, f"{sum(own['recovered'])}/{len(own['recovered'])}"]
 
 
+def raised(standing: np.ndarray) -> int:
+    return int((np.diff(standing, prepend=0) > 0).sum())
+
+
 def main(arguments: argparse.Namespace) -> None:
     recordings = find_recordings(arguments.data)
     count, found = len(recordings), defaultdict(lambda: defaultdict(list))
-    folds = [[index] for index in range(count)] if count < 15 else [range(2 * count // 3, count)]
-    false_alarms, frames = {"plain": 0, "sequential": 0}, 0
+    folds = [[each] for each in range(count)] if count < FITTED + TRIED else [range(FITTED, count)]
+    false_alarms = {"plain": [], "sequential": []}
     for held_out in folds:
         clean = [each for index, each in enumerate(recordings) if index not in held_out]
         monitor = Monitor.fit(clean, host_width=arguments.host_width, time=arguments.time)
-        for index in held_out:
+        for index in held_out[:TRIED]:
             if len(recordings[index]) >= FRAMES:
                 try_faults(monitor, recordings[index], index, arguments, found)
-        drives = (simulate_drive(count + each) for each in range(arguments.more_drives))
-        others = [open_recording(each, downsample=2) for each in drives]
-        for recording in [*(recordings[index] for index in held_out), *others]:
-            results, frames = run(monitor, recording, arguments.precision), frames + len(recording)
-            for name in false_alarms:
-                false_alarms[name] += (np.diff(results[name], prepend=0) > 0).sum()
-    unharmed = found.pop(None, {})
-    cells = sorted(found, key=lambda cell: (FAMILIES.index(cell[0]), cell[1]))
+        for index in held_out:
+            results = run(monitor, recordings[index], arguments.precision)
+            for name, standing in false_alarms.items():
+                standing.append(results[name])
+    cells = sorted(found, key=lambda cell: (FAMILIES.index(cell[0]), cell[1]) if cell else (-1,))
     print_table(
         f"AUROC at W={WINDOW}; faults found, and the median delay of all runs",
         ["Fault", "AUROC", "With the option", "Windows", "Sequential", "No alarm 3.6 s after"],
-        [["{} S{}".format(*cell), *row_of(found[cell], unharmed)] for cell in cells],
+        [
+            ["{} S{}".format(*cell) if cell else "none", *row_of(found[cell], found[None])]
+            for cell in cells
+        ],
     )
-    print(
-        f"\nFalse alarms in {frames * FRAME_S / 60:.1f} clean minutes: {false_alarms['plain']} "
-        f"with windows, and {false_alarms['sequential']} sequential ones"
+    minutes = sum(map(len, false_alarms["plain"])) * FRAME_S / 60
+    print_table(
+        f"False alarms in {minutes:.1f} clean minutes",
+        ["Rule", "Raised", "Share of the time that one stood"],
+        [
+            [name, sum(map(raised, standing)), f"{np.concatenate(standing).mean():.2%}"]
+            for name, standing in false_alarms.items()
+        ],
     )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
-    parser.add_argument(
-        "--more-drives", type=int, default=0, help="simulated at half size, to count false alarms"
-    )
     parser.add_argument("--host-width", type=int, default=16)
     parser.add_argument("--time", choices=["independent", "recurrent"], default="independent")
     parser.add_argument("--precision", choices=PRECISIONS, default="int16")

@@ -156,9 +156,10 @@ def test_gen1c_stream_with_damaged_packets(
     booted, small, tmp_path_factory, capsys, name, precision
 ):
     generator = np.random.default_rng(2)
-    period = small.samples(precision).nbytes // 800 // 9
-    there, back = Damage(period, generator), Damage(period + 3, generator)
-    options = "--json", "--precision", precision, "--timeout", 8
+    period = small.samples(precision).nbytes // 800 // 7
+    there, back = Damage(period, generator), Damage(period + 1, generator)
+    # A packet goes again after a twentieth of this. Any sooner, copies pile up in a busy emulator.
+    options = "--json", "--precision", precision, "--timeout", 24
     with (
         booted(small_image(tmp_path_factory, name), name) as chip,
         relayed(chip.port, there, back) as port,

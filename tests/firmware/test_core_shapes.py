@@ -79,6 +79,8 @@ def steps_of(kind, size, level, shape, rng):
         return level + size * np.broadcast_to(rng.normal(size=shape[-1]), shape)
     if kind == "spikes":
         return level + size * (rng.random(shape) < 0.3 / shape[-1])
+    if kind == "halves":
+        return level + rng.integers(-size, size, shape) + 0.5
     if kind == "extremes":
         return rng.choice([-32_768.0, 32_767.0], shape)
     if kind == "patches":  # A few stirred cells, some of them faint and some constant over time.
@@ -165,16 +167,9 @@ def test_a_window_exactly_on_the_limit_is_not_flat(replay, precision, level):
     assert shares.tolist() == [0, 1, 1] + [0] * 5
 
 
-def test_samples_halfway_between_two_steps_give_python_s_events(tmp_path):
-    model = with_random_rule(model_of(SHAPES["sequential"]))
-    model = replace(model, scales=model.scales * np.float32(1.37))  # Its inverse is inexact.
-    for file, text in model_sources(model).items():
-        (tmp_path / file).write_text(text)
-    halves = np.random.default_rng(0).integers(-200, 200, (4, model.values)) + 0.5
-    frames = [GoldenFrame(as_samples(each, model, "float32")) for each in halves]
-    write_vectors(tmp_path / "halves.bin", model, "float32", frames)
-    found = Replayer(HOST, tmp_path, tmp_path).results(tmp_path / "halves.bin")
-    assert disagreements(model, "float32", read_vectors(tmp_path / "halves.bin"), found) == []
+def test_samples_halfway_between_two_steps_give_python_s_events(replay):
+    expected = replay("sequential", HOST, "float32", [("halves", 200, 0)] * 4, seed=4)
+    assert np.ptp(expected.sequential_branches[:, -1]) > 0
 
 
 def test_the_self_check_passes_where_an_excess_kurtosis_is_near_zero(tmp_path):

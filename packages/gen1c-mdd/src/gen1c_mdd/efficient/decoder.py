@@ -73,7 +73,7 @@ class Decoder:
     def events(self, descriptor: Descriptor, samples: NDArray[Any]) -> NDArray[np.int8]:
         """`[n, cells, 10]`: −1, 0 or 1, from samples `[n, values]` of either precision."""
         own = _valid(samples, descriptor.layers[0])[:, self.channel]
-        levels = own if own.dtype == np.int16 else _levels(own, descriptor.scales[self.channel])
+        levels = own if own.dtype == np.int16 else in_steps(own, descriptor.scales[self.channel])
         return self.polarities[_entries(levels, self.decay, self.rest)].reshape(len(own), -1, BINS)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -128,12 +128,6 @@ class SampledGauges:
 def _valid(samples: NDArray[Any], layer: SampledLayer) -> NDArray[Any]:
     """`[n, C, rows, columns, 10]`: the first layer without its padding."""
     return by_layer(samples, [layer])[0][:, :, : layer.valid_rows, : layer.valid_columns]
-
-
-def _levels(samples: Floats, scale: np.float32) -> NDArray[np.int16]:
-    """As the C core rounds: it multiplies, and near a half that can differ from dividing."""
-    with np.errstate(over="ignore"):
-        return in_steps(samples * (1 / scale), np.ones((), np.float32))
 
 
 def _steps(levels: NDArray[np.int16], decay: int) -> NDArray[np.int32]:
