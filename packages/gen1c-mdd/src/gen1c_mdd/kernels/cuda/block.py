@@ -129,8 +129,7 @@ def _run(
         for first in range(0, layout.inputs, layout.tile_inputs):
             if layout.in_channels % layout.tile_inputs == 0:  # One tap, so the loads can be wide.
                 tap = first // layout.in_channels
-                source = tl.multiple_of(first % layout.in_channels, layout.tile_inputs)
-                source += lane[None, :]
+                source = first % layout.in_channels + lane[None, :]
             else:
                 tap = (first + lane[None, :]) // layout.in_channels
                 source = (first + lane[None, :]) % layout.in_channels
