@@ -14,15 +14,28 @@ from morphsnn.model import ModelConfig, StageConfig
 HEADS = 4
 
 
+class Neuron(neuron.ParametricLIFNode):
+    """With a 16-bit voltage SpikingJelly leaves its GPU kernels, so a GPU's stays in float32."""
+
+    def materialize_states(
+        self, inputs: tuple[Tensor, ...], states: tuple[object, ...], step_mode: str
+    ) -> tuple[object, ...]:
+        currents, (voltage, *others) = inputs[0], states
+        if not currents.is_cuda:
+            return super().materialize_states(inputs, states, step_mode)
+        if isinstance(voltage, float):
+            step = currents[0] if step_mode == "m" else currents
+            voltage = torch.full_like(step, voltage, dtype=torch.float32)
+        return voltage, *others
+
+
 def make_node(in_channels: int, width: int, step_mode: str) -> nn.Sequential:
     return nn.Sequential(
         nn.Sequential(
             layer.Conv2d(in_channels, width, 3, padding=1, bias=False, step_mode=step_mode),
             layer.BatchNorm2d(width, step_mode=step_mode),
         ),
-        neuron.ParametricLIFNode(
-            surrogate_function=surrogate.Sigmoid(4.0), detach_reset=True, step_mode=step_mode
-        ),
+        Neuron(surrogate_function=surrogate.Sigmoid(4.0), detach_reset=True, step_mode=step_mode),
     )
 
 

@@ -1,5 +1,6 @@
 """The Triton kernels and the replayed training step, beside their peers on the same GPU."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -47,20 +48,29 @@ def model_race(workload: Workload) -> Contenders:
     for layout in (False, True):
         runs[f"eager {layout}"] = workload.peer(channels_last=layout)
         runs[f"replayed {layout}"] = replayed.peer(channels_last=layout)
-    if "compiled" in TARGETS.get(workload.preset, ()):
-        runs["compiled"] = replayed.peer(channels_last=True, compiled="steps")
     return runs
 
 
-def model_row(workload: Workload, times: dict[str, float]) -> list[str]:
-    def peer(form: str) -> str:
-        seconds = min((time for name, time in times.items() if name.startswith(form)), default=0)
+def compiled_race(workload: Workload) -> Contenders:
+    replayed = replace(workload, replayed=True)
+    peer = replayed.peer(channels_last=True, compiled="steps")
+    return {"ours": replayed.ours(), "compiled": peer}
+
+
+def model_row(workload: Workload, times: dict[str, float], *forms: str) -> list[str]:
+    def cell(form: str) -> str:
+        seconds = fastest(times, form)
+        if form in ("ours", "launched"):
+            return duration(seconds)
         target = TARGETS.get(workload.preset, {}).get(form, 0)
-        return f"{duration(seconds)}, {against(seconds / times['ours'], target)}" if seconds else ""
+        return f"{duration(seconds)}, {against(seconds / times['ours'], target)}"
 
     title = f"{label(workload)}, {'bfloat16' if workload.bfloat16 else 'float32'}"
-    ours = duration(times["ours"]), duration(times["launched"])
-    return [title, *ours, *map(peer, ("eager", "replayed", "compiled"))]
+    return [title, *map(cell, forms)]
+
+
+def fastest(times: dict[str, float], form: str) -> float:
+    return float(np.fmin.reduce([time for name, time in times.items() if name.startswith(form)]))
 
 
 def gen1_frames() -> Frames:
@@ -86,7 +96,7 @@ def descriptor_race() -> Contenders:
 def descriptor_row(times: dict[str, float]) -> list[str]:
     ours = times["ours"] / FRAMES
     peers = {name: run for name, run in descriptor_race().items() if name.startswith("peer")}
-    peer = min(times[name] for name in peers) / PEER_FRAMES
+    peer = fastest(times, "peer") / PEER_FRAMES
     floor = min(map(kernel_seconds, peers.values())) / PEER_FRAMES
     return [
         f"{duration(ours)}, {1 / ours:,.0f} a second{' (misses 2,000)' * (ours > 1 / 2000)}",
@@ -101,7 +111,8 @@ def main() -> None:
         raise SystemExit("the gpu benchmark needs a CUDA device")
     races = [partial(neuron_race, *size) for size in NEURONS]
     races += [partial(model_race, workload) for workload in MODELS]
-    times = iter(race_each([*races, descriptor_race]))
+    results = race_each([*races, descriptor_race])
+    times = iter(results)
     print_table(
         f"PLIF, forward and backward, float32, on {torch.cuda.get_device_name()}",
         ["T", "Neurons", "snncore", "SpikingJelly", "Speed-up", "Share of copy bandwidth"],
@@ -109,11 +120,21 @@ def main() -> None:
     )
     print_table(
         "Training step, beside SpikingJelly",
-        ["Model", "morphsnn", "Not replayed", "Eager", "Replayed", "Compiled and replayed"],
-        (model_row(workload, next(times)) for workload in MODELS),
+        ["Model", "morphsnn", "Not replayed", "Eager", "Replayed"],
+        (model_row(each, next(times), "ours", "launched", "eager", "replayed") for each in MODELS),
     )
     print_table(
         f"From {'real street' if STREET.is_file() else 'simulated'} frames to descriptors, each",
         ["gen1c-mdd", "One frame alone", "Plain PyTorch", "Its kernels alone"],
         [descriptor_row(next(times))],
     )
+    # Last, since compiling takes minutes.
+    compiled = [each for each in MODELS if "compiled" in TARGETS.get(each.preset, ())]
+    results += (last := race_each([partial(compiled_race, each) for each in compiled]))
+    print_table(
+        "Training step, beside SpikingJelly under torch.compile",
+        ["Model", "morphsnn", "Compiled and replayed"],
+        (model_row(*each, "ours", "compiled") for each in zip(compiled, last, strict=True)),
+    )
+    if any(math.isnan(seconds) for each in results for seconds in each.values()):
+        raise SystemExit("some contenders failed; see above")

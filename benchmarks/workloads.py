@@ -65,12 +65,12 @@ class Workload:
         labels = torch.arange(self.batch) % self.config.classes
         frames, labels = frames.to(self.device), labels.to(self.device)
         if self.is_still:
-            images = torch.randn(self.batch, 3, IMAGE_SIDE, IMAGE_SIDE, device=self.device)
-            frames = images.expand(self.steps, -1, -1, -1, -1)
+            frames = torch.randn(1, self.batch, 3, IMAGE_SIDE, IMAGE_SIDE, device=self.device)
 
         def logits(frames: Tensor) -> Tensor:
             with torch.autocast(self.device, torch.bfloat16, enabled=self.bfloat16):
-                output = model(frames)
+                # Expanded here, since a replayed step reads a dense copy of its input.
+                output = model(frames.expand(self.steps, -1, -1, -1, -1))
             after()
             return output
 
