@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from torch.overrides import TorchFunctionMode
 
 import morphsnn
 from morphsnn import Framing, ImageFraming, Settings
@@ -106,6 +107,29 @@ def test_mixing_keeps_pixels_and_labels_in_step():
             255.0 * labels.view(8, 1, 1, 1, 1).expand(-1, 1, 3, 16, 16), labels
         )
         torch.testing.assert_close(frames.mean((1, 2, 3, 4)) / 255, shares[:, 1])
+
+
+def test_heavy_augmentation_makes_no_copy_that_waits_for_the_device():
+    copies = []
+
+    class Watch(TorchFunctionMode):
+        def __torch_function__(self, func, types, args=(), kwargs=None):
+            result = func(*args, **(kwargs or {}))
+            from_cpu = any(torch.is_tensor(each) and each.is_cpu and each.ndim for each in args)
+            target = args[0] if result is None else result
+            if (from_cpu or func is torch.tensor) and getattr(target, "is_meta", False):
+                copies.append((kwargs or {}).get("non_blocking", False))
+            return result
+
+    settings = Settings(recipe="cifar10", least_crop=0.5)
+    augment = image_augment.ImageAugmentation(settings, ImageFraming(8), classes=2)
+    frames = torch.empty(160, 1, 3, 8, 8, device="meta")
+    labels = torch.empty(160, dtype=torch.long, device="meta")
+    torch.manual_seed(0)
+    with Watch():
+        augment(frames, labels)
+    assert len(copies) > 40
+    assert all(copies)
 
 
 @pytest.mark.parametrize("optimizer", ["adamw", "sgd"])

@@ -1,7 +1,11 @@
 """The heavy augmentation of the paper's image recipes, from torchvision."""
 
+from contextlib import nullcontext
+from typing import Any
+
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from morphsnn.extras import require_extra
 from morphsnn.framing import ImageFraming
@@ -42,9 +46,22 @@ class ImageAugmentation:
     def __call__(self, frames: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Frames [B, 1, 3, S, S] from 0 to 255. Mixing turns labels into shares [B, classes]."""
         groups = list(frames[:, 0].to(torch.uint8).split(GROUP))
-        for change in self._changes:
-            groups = [change(group) for group in groups]
+        with nullcontext() if frames.is_cpu else _CopiesWithoutWaiting():
+            for change in self._changes:
+                groups = [change(group) for group in groups]
         images = torch.cat(groups).float()
         if self._mixes:
             images, labels = self._mixes[int(torch.randint(len(self._mixes), ()))](images, labels)
         return images[:, None], labels
+
+
+class _CopiesWithoutWaiting(TorchFunctionMode):
+    """torchvision sends each draw's matrix or colour to the GPU, and would wait for it there."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = dict(kwargs or {})
+        if func is torch.tensor and (device := kwargs.pop("device", None)):
+            return func(*args, **kwargs).to(device, non_blocking=True)
+        if func is Tensor.__setitem__ and isinstance(args[2], Tensor):
+            args = *args[:2], args[2].to(args[0].device, non_blocking=True)
+        return func(*args, **kwargs)

@@ -46,6 +46,8 @@ class Batches:
         """`batches` hold rows, and `progress` is the share of training that is done."""
         augment = self._augment.faded(progress) if self._fade else self._augment
         for rows, stored in zip(batches, _read_ahead(frames, batches), strict=True):
+            if self._device.type == "cuda":  # From other memory, a large copy waits for the GPU.
+                stored = stored.pin_memory()
             inputs = augment(stored.to(self._device, non_blocking=True).float(), generator)
             targets = labels[rows].to(self._device, non_blocking=True)
             yield self._heavy(inputs, targets) if self._heavy else (inputs, targets)
