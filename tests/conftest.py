@@ -8,6 +8,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Most tests take the default device and expect a CPU's bits, so only `-k cuda` sees a GPU."""
+    if "cuda" not in config.option.keyword:
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings and golden files, which is not part of the repository."""

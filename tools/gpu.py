@@ -31,7 +31,15 @@ TESTS = [
 
 def run_tests(file: str) -> bool:
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "cuda"]
-    done = subprocess.run([*command, f"tests/{file}"], capture_output=True, text=True, check=False)
+    # The machine's own releases of the dependencies may deprecate things in one another.
+    command += ["--tb=short", "-W", "default::DeprecationWarning", "-W", "default::FutureWarning"]
+    done = subprocess.run(
+        [*command, f"tests/{file}"],
+        env=os.environ | {"OMP_NUM_THREADS": "2"},  # The files run side by side.
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     output = done.stdout + done.stderr if done.returncode else done.stdout.splitlines()[-1]
     print(f"{file}: {output}", flush=True)
     return done.returncode == 0
