@@ -95,3 +95,14 @@ def test_weights_that_do_not_match_their_settings_are_refused(trained, tmp_path,
 def test_every_public_name_loads():
     assert all(getattr(morphsnn, name).__name__ == name for name in morphsnn.__all__)
     assert not hasattr(morphsnn, "nothing")
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_predictions_use_no_tf32_and_leave_the_setting(trained, sweep, allowed, monkeypatch):
+    cudnn, seen = torch.backends.cudnn, []
+    monkeypatch.setattr(cudnn, "allow_tf32", allowed)
+    classifier = morphsnn.load(trained)
+    classifier.model.head.register_forward_hook(lambda *_: seen.append(cudnn.allow_tf32))
+    classifier.predict(sweep("left"))
+    assert seen == [False]
+    assert cudnn.allow_tf32 == allowed

@@ -82,6 +82,15 @@ def test_images_are_augmented_on_the_device(tmp_path, recipe, never_waits):
     assert report.validation.accuracy == 1
 
 
+def test_a_gpu_gives_the_cpu_s_probabilities(trained, sweep):
+    classifiers = [morphsnn.load(trained, device) for device in ("cpu", "cuda")]
+    on_cpu, on_gpu = (
+        np.array([each.predict(sweep("left", seed)).probabilities["left"] for seed in range(9)])
+        for each in classifiers
+    )
+    assert np.median(abs(on_gpu - on_cpu)) < 1e-5  # Rounding may tip a spike in a few.
+
+
 def test_unknown_inputs_and_the_report(trained, sweeps, scatter, write, tmp_path):
     for seed in range(8):
         write(tmp_path / "unknown" / f"{seed}.bin", scatter(seed))

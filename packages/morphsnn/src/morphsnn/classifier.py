@@ -22,7 +22,7 @@ from morphsnn.predictions import Prediction, WindowPrediction
 from morphsnn.run_folder import MODEL_FORMAT, RunFolder, check_target, model_file
 from morphsnn.windows import Window, sliding_windows
 from snncore.app.progress import say
-from snncore.devices import choose_device
+from snncore.devices import choose_device, without_tf32
 from snncore.errors import InputError
 from snncore.events import Events
 from snncore.events.checks import positive
@@ -74,12 +74,14 @@ class Classifier:
         return min(64, max(1, BATCH_VALUES // math.prod(self.framing.input_shape)))
 
     @torch.no_grad()
+    @without_tf32()
     def logits(self, frames: Tensor) -> Tensor:
         """[B, classes] on the CPU, for a batch of frames from `framing`."""
         logits: Tensor = self.model.eval()(self.inputs(frames))
         return logits.cpu()
 
     @torch.no_grad()
+    @without_tf32()
     def evidence(self, frames: Tensor) -> Evidence:
         """As `logits`, with all that detectors read."""
         return Evidence.of(self.model.eval(), self.inputs(frames)).cpu()

@@ -1,5 +1,9 @@
 """Choosing where to compute, and in what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import torch
 
 from snncore.errors import InputError
@@ -33,3 +37,18 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """A GPU's convolutions round to 11 bits by default, so other neurons fire than on a CPU."""
+    cudnn: Any = torch.backends.cudnn
+    # torch refuses to read `allow_tf32` once a caller has switched it off by the newer name.
+    if cudnn.conv.fp32_precision != "tf32":
+        yield
+        return
+    cudnn.allow_tf32 = False
+    try:
+        yield
+    finally:
+        cudnn.allow_tf32 = True

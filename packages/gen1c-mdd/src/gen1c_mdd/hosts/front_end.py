@@ -23,6 +23,7 @@ from gen1c_mdd.hosts.sampled import gather
 from gen1c_mdd.kernels.spike_lists import STEPS
 from gen1c_mdd.recordings import Frames, Source, find_recordings
 from gen1c_mdd.recordings.sampling import evenly_spaced_frames
+from snncore.devices import without_tf32
 from snncore.errors import InputError
 from snncore.kernels import choice
 from snncore.neurons import Recording as Activity
@@ -168,8 +169,7 @@ class FrontEnd(nn.Module):
     def _activity_in(self, frame: Frames) -> list[Activity]:
         self._checked_size(frame[None])
         counts = torch.tensor(np.ascontiguousarray(frame)).to(self.blocks[0].conv.weight)
-        # TF32 would round the weights, and other neurons would fire than in the kernels.
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with without_tf32():
             return list(self._activity(counts.unflatten(0, (2, 1, STEPS)).permute(2, 1, 0, 3, 4)))
 
     def _activity(self, counts: Tensor) -> Iterator[Activity]:

@@ -12,6 +12,7 @@ from morphsnn.data.samples import Sample, batches_of
 from morphsnn.evaluation import judged_samples
 from morphsnn.insight.perturbations import LEVELS, PERTURBATIONS, perturbed_inputs
 from morphsnn.insight.sampling import SAMPLES, check_draw, stratified
+from snncore.devices import without_tf32
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def robustness(
 
 
 @torch.no_grad()
+@without_tf32()
 def measure_robustness(classifier: Classifier, samples: Sequence[Sample], seed: int) -> Robustness:
     model, framing = classifier.model.eval(), classifier.framing
     truths = torch.tensor(class_indices(samples, classifier.classes))
