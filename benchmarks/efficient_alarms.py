@@ -15,7 +15,7 @@ from gen1c_mdd import FAMILIES, Monitor, draw_corruption, find_recordings
 from gen1c_mdd.corruptions import changed_frames
 from gen1c_mdd.detectors.windows import window_means
 from gen1c_mdd.efficient import PRECISIONS
-from gen1c_mdd.efficient.batch import read_recording, sequential_values
+from gen1c_mdd.efficient.batch import frame_scores, read_recording, sequential_values
 from gen1c_mdd.recordings import FRAME_US, Frames, Recording
 from harness import print_table
 
@@ -27,11 +27,13 @@ FRAME_S = FRAME_US / 1e6
 def run(monitor: Monitor, frames: Frames | Recording, precision: str) -> dict[str, np.ndarray]:
     """Each frame's score and alarm, with windows and with the sequential alarm."""
     model, rule = monitor.efficient, monitor.efficient.with_sequential().rule
-    read = read_recording(model, rule.decoder, monitor.host, frames)
-    values = sequential_values(model, *read)[:, PRECISIONS.index(precision)]
-    decisions = window_means(values[:, 0], WINDOW) > model.scorer(precision).threshold
+    features, readings = read_recording(model, rule.decoder, monitor.host, frames)
+    scorer, index = model.scorer(precision), PRECISIONS.index(precision)
+    values = sequential_values(model, features, readings)[:, index]
+    scores = frame_scores(scorer, model.layers, features[:, index])
+    decisions = window_means(scores, WINDOW) > scorer.threshold
     return {
-        "plain score": values[:, 0],
+        "plain score": scores,
         "sequential score": rule.branches(values, precision).max(1),
         "plain": np.r_[np.zeros(WINDOW - 1, bool), decisions.repeat(WINDOW)][: len(values)],
         "sequential": rule.standing(values, precision).any(1),

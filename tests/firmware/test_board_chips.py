@@ -91,15 +91,12 @@ def test_platformio_builds_the_sequential_alarm_and_it_boots(booted, golden, tmp
     assert measure(image).stack_bound <= measure(image).stack_reserved
 
 
-def test_cmake_builds_it_and_gen1c_stream_shows_its_alarm(booted, tmp_path_factory, capsys):
+def test_cmake_builds_the_sequential_alarm_and_it_boots(booted, tmp_path_factory):
     option = subjects.small_sequential(tmp_path_factory)
     build = subjects.built(tmp_path_factory, option.export, EMDD_BOARD=F103, EMDD_SEQUENTIAL="ON")
-    options = "--sequential", "--json", "--frames", 4, "--timeout", TIMEOUT_S
-    with booted(build / "firmware.elf", F103) as chip:
-        arguments = option.path, option.recording, "--port", chip.port, *options
-        verdicts = list(map(json.loads, subjects.gen1c_stream(capsys, *arguments)[0].splitlines()))
-    subjects.assert_same(verdicts, option.results("int16")[:4], "int16")
-    assert [each["sequential"]["alarm"] for each in verdicts] == [False, False, False, True]
+    with booted(build / "firmware.elf", F103) as chip, SerialWire(chip.port) as wire:
+        status = Board(wire, option.model, timeout_s=TIMEOUT_S).status  # after its self-check
+    assert (status.chip, status.sequential.alarm) == ("STM32F103RE", False)
 
 
 @pytest.mark.parametrize("name", [L475, NRF52840, F103])

@@ -112,6 +112,15 @@ def test_it_finds_what_the_score_misses_and_recovers(monitor, drives, family, br
     assert not found[-1].alarm
 
 
+def test_persistence_alone_raises_no_sequential_alarm(monitor, drives):
+    model = monitor.efficient.with_sequential()
+    means = model.float32.branch_means - np.float32([0, 0, 0, 0, 1000])  # as after a parked start
+    model = replace(model, float32=replace(model.float32, branch_means=means))
+    found = list(map(model.stream().push, model.sample(monitor.host, drives[1][:32])))
+    assert found[-1].alarm
+    assert [each.sequential for each in found] == streamed(monitor, drives[1][:32], "float32")
+
+
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_a_recording_reads_as_it_streams(monitor, drives, precision):
     model, frames = monitor.efficient, corrupt(drives[3][:70], "polarity_flip", 5)

@@ -9,7 +9,7 @@
 #define EMDD_TABLE_ENTRIES 1024
 
 enum {
-    EMDD_SCORE,  /* the score of emdd_result */
+    EMDD_SCORE,  /* the largest of emdd_result's branches, without that of persistence */
     EMDD_TIMING, /* time bins that stay empty while the others are busy */
     EMDD_SEAM,   /* OFF and ON changing places between frames */
     EMDD_SEQUENTIAL_BRANCHES

@@ -36,10 +36,19 @@ static void advance(emdd_sum *sum, const emdd_limits *limits, float branch, uint
     }
 }
 
+/* The score without persistence, which is high at length if a recording begins at a stop. */
+static float layers_score(const emdd_state *state) {
+    float score = state->branches[0];
+    for (uint32_t layer = 1; layer < state->model->layer_count; layer++) {
+        if (state->branches[layer] > score) score = state->branches[layer];
+    }
+    return score;
+}
+
 void emdd_add_sequential(emdd_state *state, const emdd_scorer *scorer) {
     emdd_sequential *result = &state->sequential;
     uint64_t earliest = UINT64_MAX;
-    result->branches[EMDD_SCORE] = state->result.score;
+    result->branches[EMDD_SCORE] = layers_score(state);
     emdd_read_gauges(&state->gauges, result->branches);
     result->standing = 0;
     for (uint32_t index = 0; index < EMDD_SEQUENTIAL_BRANCHES; index++) {

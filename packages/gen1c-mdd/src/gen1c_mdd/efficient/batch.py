@@ -14,6 +14,7 @@ from gen1c_mdd.efficient.descriptor import PRECISIONS, Descriptor
 from gen1c_mdd.efficient.features import flat_variance_share
 from gen1c_mdd.efficient.layout import STATISTICS, SampledLayer
 from gen1c_mdd.efficient.scorer import Scorer
+from gen1c_mdd.efficient.sequential import layers_score
 from gen1c_mdd.efficient.stream import FAULT, LARGEST_FEATURE, FrameFaultError
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.recordings import Source, open_recording
@@ -102,12 +103,13 @@ def read_recording(
 
 
 def sequential_values(model: "EfficientMDD", features: Floats, readings: Floats) -> Doubles:
-    """`[N, 2, 3]`: in each precision, the score and the gauges, from `read_recording`."""
-    scores = (
-        frame_scores(model.scorer(precision), model.layers, features[:, index])
-        for index, precision in enumerate(PRECISIONS)
-    )
-    return np.stack([np.column_stack([each, readings]) for each in scores], 1)
+    """`[N, 2, 3]`: in each precision, `layers_score` and the gauges, from `read_recording`."""
+    values = []
+    for index, precision in enumerate(PRECISIONS):
+        scorer, pieces = model.scorer(precision), in_pieces(features[:, index])
+        scores = [layers_score(scorer.branches(each, model.layers)) for each in pieces]
+        values.append(np.column_stack([np.concatenate(scores), readings]))
+    return np.stack(values, 1)
 
 
 def in_pieces(features: Floats) -> Iterator[Doubles]:

@@ -29,6 +29,11 @@ LONGEST_HOLD = 65_535
 _LIMITS = ("usual", "scales", "thresholds")
 
 
+def layers_score(branches: Doubles) -> Doubles:
+    """The score without persistence, which is high at length if a recording begins at a stop."""
+    return np.asarray(branches[..., :-1].max(-1))
+
+
 @dataclass(frozen=True)
 class SequentialResult:
     """What the sequential alarm makes of one frame.
@@ -153,7 +158,7 @@ class SequentialAlarm:
         self._onset = 0
 
     def add(self, samples: NDArray[Any], score: float, frames: int) -> SequentialResult:
-        """Take in a sound frame, which makes `frames` in all."""
+        """Take in a sound frame and its `layers_score`. It makes `frames` in all."""
         values = np.array([[score, *self.gauges.read(samples[None])[0]]])
         branches, stood = self._rule.branches(values, self._precision), self._sums.left.any()
         (left,), (runs,) = self._rule.advance(self._sums, branches, self._precision)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.efficient.descriptor import Precision
-from gen1c_mdd.efficient.sequential import SequentialAlarm, SequentialResult
+from gen1c_mdd.efficient.sequential import SequentialAlarm, SequentialResult, layers_score
 from snncore.errors import InputError
 
 if TYPE_CHECKING:
@@ -90,5 +90,7 @@ class Stream:
         mean, complete = self._window_sum / in_window, in_window == model.window
         if complete:
             self._window_sum, self._alarm = 0.0, mean > self._scorer.threshold
-        sequential = self.sequential and self.sequential.add(samples, score, self.frames)
+        sequential = None
+        if self.sequential:
+            sequential = self.sequential.add(samples, float(layers_score(branches)), self.frames)
         return Result(features, branches, score, mean, complete, self._alarm, sequential)
