@@ -46,6 +46,10 @@ def run(app: typer.Typer, name: str, arguments: Sequence[str] | None) -> NoRetur
         _fail(f"{error.format_message().rstrip('.')}; see --help", error.exit_code)
     except (InputError, OSError) as error:
         _fail(error, 1)
+    except RuntimeError as error:
+        if type(error).__name__ != "OutOfMemoryError":  # By name, since torch is slow to import.
+            raise
+        _fail("the GPU's memory is full; free it, choose smaller sizes, or pass --device cpu", 1)
     sys.exit(status or 0)
 
 

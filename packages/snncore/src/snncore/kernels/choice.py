@@ -1,9 +1,11 @@
 """Whether a tensor takes the fused path or the plain one."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from shutil import which
 
 import torch
 from torch import Tensor
@@ -11,8 +13,9 @@ from torch import Tensor
 from snncore.checks import is_eager
 
 FUSED_DTYPES: dict[str, tuple[torch.dtype, ...]] = {"cpu": (torch.float32, torch.bfloat16)}
-# Triton comes with torch's CUDA builds for Linux. Elsewhere a GPU takes the plain path.
-if find_spec("triton"):
+# Triton comes with torch's CUDA builds for Linux, and needs a C compiler to start a kernel.
+# Without either, a GPU takes the plain path.
+if find_spec("triton") and ("CC" in os.environ or which("gcc") or which("clang")):
     FUSED_DTYPES["cuda"] = (torch.float32, torch.bfloat16, torch.float16)
 
 

@@ -1,0 +1,37 @@
+"""Machines on which the default device is a GPU that cannot do all that is asked."""
+
+import runpy
+
+import pytest
+import torch
+
+from snncore.app import command
+from snncore.kernels import choice
+
+
+@pytest.mark.parametrize("has_compiler", [True, False])
+def test_a_gpu_takes_the_kernels_only_if_triton_has_a_compiler(monkeypatch, tmp_path, has_compiler):
+    pytest.importorskip("triton")
+    monkeypatch.delenv("CC", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "gcc").touch(0o755 if has_compiler else 0o644)
+    assert ("cuda" in runpy.run_path(choice.__file__)["FUSED_DTYPES"]) == has_compiler
+
+
+def run_raising(error):
+    app = command.new_app("")
+
+    @app.command()
+    def work(size: int):
+        raise error
+
+    command.run(app, "tool", ["1"])
+
+
+def test_a_full_gpu_is_one_line_and_other_faults_are_not_hidden(capsys):
+    with pytest.raises(SystemExit, match="1"):
+        run_raising(torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB"))
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Error: the GPU's memory is full")
+    with pytest.raises(RuntimeError, match="a fault"):
+        run_raising(RuntimeError("a fault"))
