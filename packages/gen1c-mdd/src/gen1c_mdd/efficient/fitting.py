@@ -56,7 +56,7 @@ def fit_recordings(
     frames = evenly_spaced_frames(groups[0], SURVEYED_FRAMES)
     descriptor = choose_descriptor(host, frames)
     readout = Readout.fit(host, descriptor.layers[0], frames)
-    decoder = readout and Decoder.fit(descriptor, host, readout, frames)
+    decoder = Decoder.fit(descriptor, host, readout, frames) if readout else None
     read = (read_recording(descriptor, decoder, host, each) for each in groups[0] + groups[1])
     (whole, readings), first = zip(*read, strict=True), len(groups[0])
     model = fit_features(descriptor, whole[:first], whole[first:], whole, window, percentile)

@@ -19,11 +19,7 @@ from snncore.errors import InputError
 MAGICS = (b"EMDDVEC1", b"EMDDSEQ1")  # without the sequential alarm, and with it
 _SIZES = ("precision", "values", "features", "branches")
 HEADER = np.dtype([("magic", "S8"), ("identity", "<u4"), *((name, "<u4") for name in _SIZES)])
-_SEQUENTIAL = [
-    ("sequential_branches", "<f4", (len(BRANCHES),)),
-    ("standing", "<u4"),
-    ("onset", "<u8"),
-]
+_SEQUENTIAL = {"sequential_branches": f"({len(BRANCHES)},)<f4", "standing": "<u4", "onset": "<u8"}
 
 Vectors = np.recarray[Any, Any]
 
@@ -66,7 +62,7 @@ def write_vectors(
             try:
                 fields = dict(vars(stream.push(record["samples"])))
                 if sequential := fields.pop("sequential"):
-                    fields |= zip((each[0] for each in _SEQUENTIAL), sequential.pack(), strict=True)
+                    fields |= zip(_SEQUENTIAL, sequential.pack(), strict=True)
                 for name, value in fields.items():
                     record[name] = value
             except FrameFaultError:
@@ -105,7 +101,7 @@ def _record_type(
             ("window_mean", "<f4"),
             ("features", "<f4", (features,)),
             ("branches", "<f4", (branches,)),
-            *(_SEQUENTIAL if sequential else []),
+            *(_SEQUENTIAL.items() if sequential else []),
             ("samples", np.dtype(PRECISIONS[precision]).newbyteorder("<"), (values,)),
         ]
     )
