@@ -84,10 +84,12 @@ def test_an_empty_bin_is_owed_the_mean_of_its_polarity():
     assert named(read_gauges(frames))["timing"].tolist() == [27, 54, 81, 0]
 
 
-def test_an_empty_polarity_is_owed_a_fifth_of_the_other_s_mean():
-    frames = np.zeros((4, 20, 8, 8), np.uint8)
-    frames[:, :10, 0, :5] = frames[3, 10:, 1, 1] = 1
+def test_an_empty_polarity_is_owed_a_fifth_of_the_other_s_mean_beyond_leak_events():
+    frames = np.zeros((4, 20, 25, 40), np.uint8)
+    frames[:, 10:, 0, :6] = frames[3, :10, 1, 1] = 1
     assert named(read_gauges(frames))["timing"].tolist() == [1, 2, 3, 0]
+    frames[..., 1:] = 0  # 10 cells are left, in 1,000 pixels.
+    assert not named(read_gauges(frames))["timing"].any()
 
 
 def test_a_hot_pixel_heats_up_and_a_busy_line_does_not():

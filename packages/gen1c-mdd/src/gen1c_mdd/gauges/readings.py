@@ -100,7 +100,7 @@ class Gauges:
         return (
             max(
                 timing.missed_cells(tally.channels, self._missed[:CHANNELS]),
-                timing.missed_polarity(tally.channels, self._missed[CHANNELS:]),
+                timing.missed_polarity(tally.channels, tally.cells.size, self._missed[CHANNELS:]),
             ),
             seam.broken_pattern(tally.signed, self._pyramid, self._within)
             + seam.broken_balance(tally.channels, self._balance),

@@ -9,6 +9,7 @@ from snncore.jit import kernel
 
 STARVED_BELOW = 0.2  # of the mean of the polarity's ten bins
 MOST_MISSED = 10_000.0
+LEAK_SHARE = 0.01  # of the pixels, in a frame. A still scene's leak events are all ON.
 
 
 @kernel
@@ -29,10 +30,10 @@ def missed_cells(channels: NDArray[np.int32], missed: Floats) -> float:
 
 
 @kernel
-def missed_polarity(channels: NDArray[np.int32], missed: Floats) -> float:
+def missed_polarity(channels: NDArray[np.int32], pixels: int, missed: Floats) -> float:
     """The same for the two polarities. One with no cell has no mean, so the other's stands in."""
     totals = channels[:BINS].sum(), channels[BINS:].sum()
     for polarity in range(2):
-        lack = STARVED_BELOW * totals[1 - polarity] / BINS
+        lack = STARVED_BELOW * max(totals[1 - polarity] - LEAK_SHARE * pixels, 0) / BINS
         missed[polarity] = 0 if totals[polarity] else min(missed[polarity] + lack, MOST_MISSED)
     return float(missed.max())
