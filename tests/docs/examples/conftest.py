@@ -14,7 +14,7 @@ from snncore.events import Events, moving_image, write_events
 from ssel_gnn.demo.files import write_graph
 from ssel_gnn.graphs.synthetic import citation_like
 
-WIDTH, HEIGHT, FRAMES = 32, 24, 64
+WIDTH, HEIGHT, FRAMES = 32, 24, 34
 
 
 def clip(picture, seed, duration_us=50_000):
@@ -22,7 +22,7 @@ def clip(picture, seed, duration_us=50_000):
     return moving_image(picture, width=8, height=8, duration_us=duration_us, rng=rng)
 
 
-def drive(seed, frames=FRAMES):
+def drive(seed, frames):
     return gen1c_mdd.simulate_drive(seed, frames, width=WIDTH, height=HEIGHT)
 
 
@@ -51,7 +51,7 @@ def add_classifier(folder, settings):
 
 def add_monitor(folder):
     for seed, name in enumerate(("monday.raw", "tuesday.raw", "today.raw", "drive.dat")):
-        write_as_a_camera_does(folder / name, Events.join(list(drive(seed, FRAMES + 1).events())))
+        write_as_a_camera_does(folder / name, Events.join(list(drive(seed, FRAMES).events())))
     small = {"width": WIDTH, "height": HEIGHT}
     gen1c_mdd.write_drives(folder / "drives", recordings=4, frames=16, **small)
     gen1c_mdd.write_drives(folder / "other-clean", recordings=1, frames=24, seed=1, **small)
@@ -64,7 +64,9 @@ def add_monitor(folder):
 
 @pytest.fixture(scope="session")
 def tiny_settings():
-    return morphsnn.Settings(epochs=1, channels=4, nodes=2, top_k=2, bins=1, stages=1)
+    return morphsnn.Settings(
+        epochs=1, channels=4, nodes=2, bins=1, stages=1, ablation="static", detector="energy"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -82,15 +84,16 @@ def files(tmp_path_factory, tiny_settings, tiny_graph):
     return folder
 
 
-@pytest.fixture
-def yours(page, files, tiny_graph):
-    """What a page's examples use without making it."""
+@pytest.fixture(scope="session")
+def yours(files, tiny_graph):
+    """By page, what its examples use without making it."""
     monitor = gen1c_mdd.Monitor.load(files / "camera.monitor")
     drives = sorted(path for path in (files / "drives").iterdir() if path.is_dir())
-    frames, batch = drive(4, 8).take(range(8)), torch.rand(6, 1, 2, 8, 8)
-    own = {
-        "docs/descriptors.md": {"frames": np.pad(frames[:1], [(0, 0), (0, 0), (0, 216), (0, 272)])},
-        "docs/field-benchmark.md": {"events": Events.join(list(drive(4, 8).events()))},
+    frames, events = drive(4, 8).take(range(8)), list(drive(4, 8).events())
+    batch = torch.arange(6 * 2 * 8 * 8.0).view(6, 1, 2, 8, 8) % 5
+    return {
+        "docs/descriptors.md": {"frames": np.resize(frames, (1, 20, 240, 304))},
+        "docs/field-benchmark.md": {"events": Events.join(events)},
         "docs/gen1c.md": {
             "frames": frames,
             "my_detect": lambda chunks: sum(chunk.sum() for chunk in chunks),
@@ -103,12 +106,12 @@ def yours(page, files, tiny_graph):
             "path": "today.raw",
             "descriptors": gen1c_mdd.extract(monitor.host, frames),
         },
-        "docs/monitor.md": {"camera": drive(4, 8).events()},
+        "docs/monitor.md": {"camera": events},
         "docs/monitor-method.md": {"clean": drives},
         "docs/ssel.md": {
             "data": tiny_graph,
-            "logits": torch.rand(100, 2),
-            "hidden": torch.rand(100, 4),
+            "logits": tiny_graph.x.to_dense()[:, :2],
+            "hidden": tiny_graph.x.to_dense(),
             "task_loss": torch.tensor(1.0),
             "edge_index": tiny_graph.edge_index,
             "edge_weight": None,
@@ -120,4 +123,3 @@ def yours(page, files, tiny_graph):
             "labels": torch.arange(6) % 2,
         },
     }
-    return own.get(page.name, {})

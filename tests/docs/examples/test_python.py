@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from morphsnn import onnx_export
+
 NOT_RUN = {"docs/firmware-protocol.md": "it needs a board"}
 # Files that other pages read, and that these make for themselves.
 MAKES = {
@@ -26,15 +28,17 @@ def is_tested(page):
     return page.blocks("python")
 
 
-def smaller(settings):
+def smaller(page, settings):
     """By function, the arguments that take the place of an example's own."""
     small_drive = {"frames": 24, "width": 32, "height": 24}
+    simulated = {"clean": "drives"} if page.name == "packages/gen1c-mdd/README.md" else {}
     return {
         "morphsnn.train": {"settings": settings},
         "morphsnn.sweep": {"settings": settings, "seeds": [0]},
+        "morphsnn.export_onnx": {"run": "runs/first"},
         "gen1c_mdd.FrontEnd.__init__": {"width": 2},
-        "gen1c_mdd.Monitor.fit": {"window": 8},
-        "gen1c_mdd.simulate_drive": {**small_drive, "frames": 64},
+        "gen1c_mdd.Monitor.fit": {"window": 8, **simulated},
+        "gen1c_mdd.simulate_drive": {"width": 32, "height": 24},
         "gen1c_mdd.drives.simulate_drive": small_drive,
         "gen1c_mdd.drives.write_drives": {**small_drive, "recordings": 1},
         "gen1c_mdd.benchmark.run_benchmark": {"protocol": "split", "window": 8},
@@ -61,13 +65,17 @@ def folder(page, files, tiny_settings, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for placeholder, name in STANDS_FOR.get(page.name, {}).items():
         Path(name).rename(placeholder)
-    for path, fixed in smaller(tiny_settings).items():
+    # Tracing and drawing would take most of the time. `files` has traced that run once.
+    monkeypatch.setattr(onnx_export, "_traced", lambda *_: (files / "model.onnx").read_bytes())
+    monkeypatch.setattr("snncore.app.page._image", lambda *_: "")
+    for path, fixed in smaller(page, tiny_settings).items():
         parent, _, name = path.rpartition(".")
         owner = pkgutil.resolve_name(parent)
-        # On a package, this must not leave the lazy import behind as an attribute.
-        put = monkeypatch.setitem if inspect.ismodule(owner) else monkeypatch.setattr
-        where = vars(owner) if inspect.ismodule(owner) else owner
-        put(where, name, with_arguments(getattr(owner, name), fixed))
+        changed = with_arguments(getattr(owner, name), fixed)
+        if inspect.ismodule(owner):  # `setattr` would leave a lazy name behind, bound for good.
+            monkeypatch.setitem(vars(owner), name, changed)
+        else:
+            monkeypatch.setattr(owner, name, changed)
 
 
 def resolve(source, filename):
@@ -88,6 +96,7 @@ def resolve(source, filename):
 def test_examples_run(page, yours):
     if page.name in NOT_RUN:
         resolve("".join(page.blocks("python")), page.path)
-        pytest.skip(f"{page.name}: names and calls were checked, but {NOT_RUN[page.name]} to run")
+        pytest.skip(f"{page.name} was not run, as {NOT_RUN[page.name]}; its names and calls fit")
+    names = dict(yours.get(page.name, {}))
     for block in page.blocks("python"):
-        exec(compile(block, page.path, "exec"), yours)
+        exec(compile(block, page.path, "exec"), names)
