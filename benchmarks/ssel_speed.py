@@ -13,8 +13,9 @@ from torch_geometric.utils import to_torch_csr_tensor
 
 from harness import DATA, against, duration, print_table, race
 from ssel_gnn import load_graph, with_split
+from ssel_gnn.labels import training_labels
 from ssel_gnn.model import SSEL
-from ssel_gnn.reading import Reader, training_labels
+from ssel_gnn.reading import Reader
 from ssel_gnn.settings import Settings
 from ssel_gnn.training.choices import candidates
 from ssel_gnn.training.fit import LEARN_EDGES_EVERY, Trainer

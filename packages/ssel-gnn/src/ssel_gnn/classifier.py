@@ -13,10 +13,12 @@ from snncore.devices import choose_device
 from snncore.errors import InputError
 from snncore.operations import Operations
 from ssel_gnn import saving
-from ssel_gnn.edges import OpenToEdges, RefinedGraph, refined_graph, suspicion
+from ssel_gnn.edges import RefinedGraph, refined_graph, suspicion
 from ssel_gnn.energy import Pass
+from ssel_gnn.labels import labels_under, training_labels
 from ssel_gnn.model import SSEL
-from ssel_gnn.reading import Reader, edges_of, labels_under, names_of, node_count, training_labels
+from ssel_gnn.open_to_edges import OpenToEdges
+from ssel_gnn.reading import Reader, edges_of, names_of, node_count
 from ssel_gnn.settings import VARIANTS, Form, Settings
 from ssel_gnn.training.batches import Batch
 from ssel_gnn.training.selection import choose_model, model_input
