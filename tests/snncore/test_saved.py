@@ -1,6 +1,9 @@
+import errno
 import json
 import os
 import pickle
+import zlib
+from contextlib import suppress
 
 import pytest
 import safetensors.torch
@@ -8,6 +11,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from snncore.app.json_files import JsonFormat
 from snncore.errors import InputError
 from snncore.saved import SavedFormat
 
@@ -43,7 +47,9 @@ def test_the_header_is_readable_without_this_package(path):
     FORMAT.write(path, TENSORS, {"classes": ["007"]})
     content = path.read_bytes()
     header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    covered = b'{"classes": ["007"]}weight torch.float32 [6]' + content[-24:]
     assert header["__metadata__"] == {
+        "crc32": f"{zlib.crc32(covered):08x}",
         "kind": "toy model",
         "version": "2",
         "metadata": '{"classes": ["007"]}',
@@ -79,13 +85,43 @@ def test_a_file_cut_anywhere_is_refused(path):
             FORMAT.read(path)
 
 
+def test_no_flipped_bit_gives_other_content(path):
+    FORMAT.write(path, TENSORS, {"threshold": 0.25})
+    content = path.read_bytes()
+    for position, byte in enumerate(content):
+        flipped = bytes([byte ^ 1 << position % 7])
+        path.write_bytes(content[:position] + flipped + content[position + 1 :])
+        with suppress(InputError):
+            saved = FORMAT.read(path)
+            assert saved.metadata == {"threshold": 0.25}
+            torch.testing.assert_close(saved.tensors, TENSORS, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"version": 3}', "newer release, in format version 3, .* up to version 2; upgrade"),
+        ('{"version": 2', "is damaged"),
+        ('{"version": "2"}', "is damaged"),
+        ('{"version": 2, "rows": []}', "is damaged"),
+        ("[" * 10**5, "is damaged"),
+    ],
+    ids=range(5),
+)
+def test_newer_json_is_told_from_damaged_json(tmp_path, text, cause):
+    (tmp_path / "a.json").write_text(text)
+    with pytest.raises(InputError, match=rf"a\.json: .*{cause}"):
+        JsonFormat(2).read(tmp_path / "a.json", lambda fields: fields["rows"][0])
+
+
 def test_a_failed_write_leaves_the_old_file(path, monkeypatch):
     def full(_):
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     FORMAT.write(path, TENSORS, {"age": "old"})
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match="No space") as failure:
         FORMAT.write(path, TENSORS, {"age": "new"})
+    assert failure.value.filename == str(path)
     assert FORMAT.read(path).metadata == {"age": "old"}
     assert list(path.parent.iterdir()) == [path]

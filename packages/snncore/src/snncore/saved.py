@@ -5,6 +5,8 @@ Nothing in it is executed or unpickled, so a file from a stranger is safe to ope
 
 import json
 import os
+import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +17,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from snncore.errors import InputError
+from snncore.errors import InputError, newer_format
 from snncore.files import written_whole
 
 
@@ -52,6 +54,7 @@ class SavedFormat:
             name: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
             for name, tensor in tensors.items()
         }
+        header["crc32"] = _checksum(header["metadata"], copies)
         with written_whole(path) as scratch:
             scratch.write_bytes(safetensors.torch.save(copies, header))
 
@@ -66,6 +69,8 @@ class SavedFormat:
                 names = file.keys()
                 # Copies let go of the file, which Windows cannot replace while it is mapped.
                 tensors = {name: file.get_tensor(name).clone() for name in names}
+            if "crc32" in header and header["crc32"] != _checksum(header["metadata"], tensors):
+                raise InputError(f"{path}: is damaged (its checksum differs); copy the file again")
             return Saved(tensors, json.loads(header["metadata"]), version)
         except (safetensors.SafetensorError, json.JSONDecodeError, KeyError) as error:
             raise InputError(
@@ -95,13 +100,21 @@ class SavedFormat:
             return False
 
     def _checked_version(self, path: Path, header: Mapping[str, str]) -> int:
-        if header.get("kind") != self.kind or not header["version"].isdecimal():
+        if header.get("kind") != self.kind or not re.fullmatch("[0-9]{1,9}", header["version"]):
             found = f"a {header['kind']}" if "kind" in header else "another program's tensors"
             raise InputError(f"{path}: holds {found}; give the path of a saved {self.kind}")
         version = int(header["version"])
         if version > self.version:
-            raise InputError(
-                f"{path}: saved in format version {version}, and this release reads up to "
-                f"version {self.version}; upgrade to open it"
-            )
+            raise newer_format(path, version, self.version)
         return version
+
+
+def _checksum(metadata: str, tensors: Mapping[str, Tensor]) -> str:
+    """Safetensors has none, so a flipped bit would quietly give another model."""
+    running = zlib.crc32(metadata.encode())
+    for name, tensor in sorted(tensors.items()):
+        running = zlib.crc32(f"{name} {tensor.dtype} {list(tensor.shape)}".encode(), running)
+        if tensor.numel():
+            flat = tensor.as_strided([tensor.numel()], [1])
+            running = zlib.crc32(flat.view(torch.uint8).numpy().data, running)
+    return f"{running:08x}"

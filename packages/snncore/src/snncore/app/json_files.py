@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from snncore.errors import InputError
+from snncore.errors import InputError, newer_format
 from snncore.files import written_whole
 
 Parsed = TypeVar("Parsed")
@@ -23,8 +22,10 @@ class JsonFormat:
 
     def read(self, path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:
         """What `parse` makes of the fields. One that it misses means that the file is damaged."""
-        with suppress(ValueError, KeyError, TypeError):
+        try:
             fields = json.loads(path.read_bytes())
-            if fields["version"] <= self.version:
+            if (version := fields["version"]) <= self.version:
                 return parse(fields)
-        raise InputError(f"{path}: is damaged, or from a newer release; restore it, or upgrade")
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path}: is damaged; restore it, or make it again") from error
+        raise newer_format(path, version, self.version)
