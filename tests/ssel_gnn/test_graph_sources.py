@@ -71,6 +71,18 @@ def test_planetoid_is_what_pyg_loads_and_its_folder_is_untouched(data, tmp_path,
         assert all(torch.equal(graph[key].to_dense(), peer[key]) for key in ("x", "y", *MASKS))
 
 
+def test_planetoid_s_index_may_change_its_line_ends_and_nothing_else(data, tmp_path):
+    raw = tmp_path / "raw"
+    shutil.copytree(data / "graphs/planetoid/Cora/raw", raw, copy_function=shutil.copyfile)
+    index = raw / "ind.cora.test.index"
+    lines = index.read_bytes().split()
+    index.write_bytes(b"\r\n".join([*lines, b""]))
+    assert load_graph(raw).test_mask.sum() == 1000
+    index.write_bytes(b"\n".join([*lines[::-1], b""]))
+    with pytest.raises(InputError, match="not the published Cora"):
+        load_graph(raw)
+
+
 def test_a_download_lands_in_the_cache_once(data, tmp_path, monkeypatch):
     fetched = []
 
@@ -121,6 +133,8 @@ CSR = {"adj_data": [1], "adj_indices": [1], "adj_indptr": [0, 1, 1], "adj_shape"
     [
         ({"other": [1]}, "neither adj_indptr nor edges"),
         ({"edges": [[0, 10**12]]}, "nodes, over the limit"),
+        ({"edges": [[0, 40_000_000]]}, "far more than its edges can join"),
+        ({"edges": [[0, 1]], "node_features": [[0], [1e39]]}, "finite numbers"),
         ({"edges": [[0, 2]], "node_labels": [0, 1]}, "none of its 2 nodes"),
         ({"edges": [[0, 1]], "node_features": [[0], [np.nan]]}, "finite numbers"),
         ({**CSR, "adj_shape": [10**12, 10**12]}, "over the limit"),

@@ -1,6 +1,7 @@
 """NumPy, MATLAB and HDF5 files, as their own libraries write them."""
 
 import sys
+from pathlib import Path
 
 import h5py
 import hdf5plugin
@@ -10,6 +11,7 @@ import scipy.io
 
 from snncore.errors import InputError
 from snncore.events import Events, iter_events, read_events, stated_size, write_events
+from snncore.events.formats.matlab5 import numeric_arrays
 
 ONE = {"t": [1], "x": [2], "y": [3], "p": [1]}
 
@@ -45,6 +47,12 @@ WRITERS = {
         f, {"ts": t * 1.0, "x": x, "y": y, "pol": p}
     ),
     "struct.mat": lambda f, *c: scipy.io.savemat(f, {"TD": dict(zip("txyp", c, strict=True))}),
+    "packed.mat": lambda f, *c: scipy.io.savemat(
+        f, {"rows": np.stack(c, axis=1), "note": "text"}, do_compression=True
+    ),
+    "version4.mat": lambda f, *c: scipy.io.savemat(
+        f, {n: a * 1.0 for n, a in zip("txyp", c, strict=True)} | {"note": "text"}, format="4"
+    ),
     "version73.mat": lambda f, t, x, y, p: save_mat73(f, {"ts": t, "x": x, "y": y, "pol": p}),
     "group.h5": lambda f, *c: save_hdf5(
         f, {f"events/{n}": a for n, a in zip("txyp", c, strict=True)}
@@ -67,6 +75,24 @@ def test_a_cut_off_file_is_refused(name, long_events, tmp_path, saved):
     WRITERS[name](tmp_path / name, few.t, few.x, few.y, few.p)
     with pytest.raises(InputError, match=f"{name}: is cut off"):
         read_events(saved(name, (tmp_path / name).read_bytes()[:-200]))
+
+
+@pytest.mark.parametrize("saver", ["6.1_SOL2", "6.5.1_GLNX86", "7.4_GLNX86"])
+@pytest.mark.parametrize("kind", ["matrix", "3dmatrix", "minus", "struct", "structnest"])
+def test_files_that_matlab_saved_give_what_scipy_finds(kind, saver):
+    def real_arrays(variables, group=""):
+        for name, value in variables.items():
+            if isinstance(value, dict):
+                yield from real_arrays(value, f"{group}{name}/")
+            elif not name.startswith("__") and np.asarray(value).dtype.kind in "iuf":
+                yield group + name, value
+
+    path = Path(scipy.io.matlab.__file__).parent / f"tests/data/test{kind}_{saver}.mat"
+    if not path.exists():
+        pytest.skip("this SciPy came without its test files")
+    expected = dict(real_arrays(scipy.io.loadmat(path, simplify_cells=True)))
+    assert expected
+    np.testing.assert_equal(dict(numeric_arrays(path.read_bytes())), expected)
 
 
 def test_sizes_are_read(tmp_path, rows):

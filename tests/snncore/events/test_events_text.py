@@ -129,11 +129,20 @@ def test_labels_as_people_save_them(text, saved):
         (LABELS + "3,9,5\n", "line 4 ends at 5"),
         ("class,start,end\n1,0.5,2.5\n", "start_s"),
         ("class,start_frame,end_frame\n", "unit 'frame'"),
+        ("class,start,end\n1,0,5\n2,5,12\n", "names no unit.* 7 microseconds"),
+        ("class,start,end\n1,1500,4500\n", "names no unit"),
+        ("class,start_s,end\n1,0,5\n", "only one of start and end"),
+        ("class,start_s,end_s\n", "has no rows"),
     ],
 )
 def test_bad_labels_are_refused(text, cause, saved):
     with pytest.raises(InputError, match=rf"a_labels\.csv: .*{cause}"):
         labelled_spans(saved("a_labels.csv", text).with_name("a.aedat"))
+
+
+def test_an_accent_has_one_spelling(saved):
+    labels = saved("a_labels.csv", "class,start_s,end_s\ncafe\u0301,0,1\n")
+    assert labelled_spans(labels.with_name("a.aedat")) == [Span("caf\u00e9", 0, 10**6)]
 
 
 def test_spans_cut_a_recording(saved):

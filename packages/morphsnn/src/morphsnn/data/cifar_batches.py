@@ -93,7 +93,9 @@ class _Inert:
         self.content = state[-1]
 
 
-class _Unpickler(pickle.Unpickler):
+class _Unpickler(pickle._Unpickler):
+    """The one in Python: the one in C takes gigabytes for one damaged index into its memo."""
+
     def find_class(self, module: str, name: str) -> Any:
         is_array = name in ("ndarray", "dtype", "_reconstruct", "_frombuffer")
         if module.partition(".")[0] == "numpy" and is_array:

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from snncore.errors import InputError
 from snncore.events import checks
 from snncore.events.container import Events
-from snncore.events.limits import MAX_EMPTY_WINDOWS, MAX_EVENTS, MAX_FRAME_BYTES, MAX_SIDE
+from snncore.events.limits import (
+    MAX_EMPTY_WINDOWS,
+    MAX_EVENTS,
+    MAX_FRAME_BYTES,
+    MAX_SIDE,
+    MAX_WINDOWS_PER_EVENT,
+)
 
 Frames = NDArray[np.int32]
 
@@ -141,7 +147,7 @@ def _check_continues(chunk: Events, first: Events, last_us: int) -> None:
 
 def check_silences(chunk: Events, last_us: int, window_us: int) -> None:
     limit_us = MAX_EMPTY_WINDOWS * window_us
-    if int(chunk.t[-1]) - last_us <= limit_us:
+    if (span_us := int(chunk.t[-1]) - last_us) <= limit_us:
         return
     if (silence_us := int(np.diff(chunk.t, prepend=last_us).max())) > limit_us:
         raise _error(
@@ -149,6 +155,12 @@ def check_silences(chunk: Events, last_us: int, window_us: int) -> None:
             f"a silence of {silence_us / 1e6:,.0f} s means {silence_us // window_us:,} empty "
             f"frames, over the limit of {MAX_EMPTY_WINDOWS:,}: look for a damaged time, or "
             "lengthen window_us",
+        )
+    if span_us > limit_us + MAX_WINDOWS_PER_EVENT * window_us * len(chunk):
+        raise _error(
+            chunk,
+            f"{len(chunk):,} events over {span_us / 1e6:,.0f} s mean {span_us // window_us:,} "
+            "frames, nearly all empty: look for a wrong unit of time, or lengthen window_us",
         )
 
 

@@ -7,4 +7,5 @@ MAX_EVENTS = 10**9  # in one `Events` (13 GB), which also keeps int32 counts fro
 MAX_FILE_BYTES = 2**33  # to read whole; a stream has no limit
 MAX_FRAME_BYTES = 2**32  # in one array of frames
 MAX_EMPTY_WINDOWS = 10**6  # in a row, in a stream of frames
+MAX_WINDOWS_PER_EVENT = 100  # on average, once a chunk of a stream makes more than those
 MAX_HEADER_BYTES = 2**22

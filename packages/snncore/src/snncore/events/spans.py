@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ _COLUMNS = (
     re.compile(r"(?:end|stop)(?:_?time)?(?:_(.+))?"),
 )
 _HEADER = "class,startTime_usec,endTime_usec"
+_SHORTEST_GUESSED_US = 10_000
 
 
 class Span(NamedTuple):
@@ -31,6 +33,7 @@ class Span(NamedTuple):
 class _Column(NamedTuple):
     position: int
     unit_us: float
+    names_unit: bool
 
 
 def labelled_spans(path: str | os.PathLike[str]) -> list[Span] | None:
@@ -49,7 +52,11 @@ def labelled_spans(path: str | os.PathLike[str]) -> list[Span] | None:
             separator = table.separator_of(line)
             if columns := _find_columns(table.cells(line, separator)):
                 rows = ((number, table.cells(line, separator)) for number, line in lines)
-                return [_span(row, number, columns, separator) for number, row in rows if any(row)]
+                spans = [_span(row, number, columns, separator) for number, row in rows if any(row)]
+                if not spans:
+                    raise InputError("has no rows: add some, or move it out with its recording")
+                _check_guessed_unit(spans, columns)
+                return spans
         raise InputError(f"has no header: start it with the line {_HEADER}")
 
 
@@ -57,14 +64,27 @@ def _find_columns(names: list[str]) -> list[_Column] | None:
     columns = []
     for pattern in _COLUMNS:
         matches = enumerate(pattern.fullmatch(plain(name)) for name in names)
-        found = [(position, match[1] or "us") for position, match in matches if match]
+        found = [(position, match[1]) for position, match in matches if match]
         if len(found) != 1:
             return None
         [(position, word)] = found
-        if (unit := unit_us(word)) is None:
+        if (unit := unit_us(word or "us")) is None:
             raise InputError(f"the unit {word!r} is not known: use s, ms, usec or ns")
-        columns.append(_Column(position, unit))
+        columns.append(_Column(position, unit, bool(word)))
     return columns
+
+
+def _check_guessed_unit(spans: list[Span], columns: list[_Column]) -> None:
+    """Whole seconds or milliseconds look like microseconds, but for the length of the spans."""
+    _, start, end = columns
+    if start.names_unit != end.names_unit and start.unit_us != end.unit_us:
+        raise InputError("names the unit of only one of start and end: name that of both")
+    longest_us = max(span.end_us - span.start_us for span in spans)
+    if not (start.names_unit or end.names_unit) and longest_us < _SHORTEST_GUESSED_US:
+        raise InputError(
+            f"names no unit, and its longest span would last {longest_us} microseconds: "
+            "call the columns start_s and end_s, or end their names in _ms or _us"
+        )
 
 
 def _span(row: list[str], number: int, columns: list[_Column], separator: str | None) -> Span:
@@ -77,6 +97,7 @@ def _span(row: list[str], number: int, columns: list[_Column], separator: str | 
     )
     if end_us <= start_us:
         raise InputError(f"line {number} ends at {end}, not after its start at {start}: correct it")
+    label = unicodedata.normalize("NFC", label)
     return Span(re.sub(r"^(\d+)[.,]0+$", r"\1", label), start_us, end_us)
 
 

@@ -23,10 +23,9 @@ from ssel_gnn.graphs.build import MASKS, build_graph
 
 NAMES = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
 PICKLES = ("x", "tx", "allx", "y", "ty", "ally", "graph")
-# The SHA-256 of the pickles' SHA-256 digests, in hexadecimal, joined in the order above.
 DIGESTS = {
-    "cora": "fceb21519a6b0a75f0c76471b1e8449bc106a020b81257af67465b1c4fc25cd6",
-    "citeseer": "9f2ef26239b1f0cf222451e97a86e2c28e155ed45b35fb42fded9e9b19412ae6",
+    "cora": "e9a0908d0fcb6e813ab38d0e558aff7925cf293d28e3a79e3464ca98ab053850",
+    "citeseer": "118cad706da1030c819204745b17da4840d65deb621d5d8e9e67a8c5c9b074dd",
 }
 
 
@@ -75,19 +74,28 @@ def _download(name: str, files: list[str], raw: Path) -> None:
             shutil.copyfile(Path(folder, file), scratch)
 
 
+def _digest(files: list[Path]) -> str:
+    """Of the files' digests in order. The index is text, whose line ends may have been changed."""
+    *pickles, index = map(Path.read_bytes, files)
+    digests = (hashlib.sha256(each).hexdigest() for each in (*pickles, b" ".join(index.split())))
+    return hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
 def _read(raw: Path, key: str) -> Data:
     # A private copy cannot change between the check and the reading.
     with tempfile.TemporaryDirectory() as folder:
         copies = [shutil.copyfile(raw / file, Path(folder, file)) for file in _file_names(key)]
-        digests = "".join(hashlib.sha256(each.read_bytes()).hexdigest() for each in copies[:-1])
-        if key in DIGESTS and hashlib.sha256(digests.encode()).hexdigest() != DIGESTS[key]:
+        if key in DIGESTS and _digest(copies) != DIGESTS[key]:
             raise InputError(
                 f"{raw}: these are not the published {NAMES[key]} files, so their pickles were "
                 "not read; download them again"
             )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The pickles name parts of old NumPy and SciPy.
-            data = read_planetoid_data(folder, key)
+            try:
+                data = read_planetoid_data(folder, key)
+            except Exception as error:  # A damaged pickle may raise almost anything.
+                raise InputError(f"{raw}: its files are damaged; download them again") from error
     source, target = data.edge_index.numpy()
     masks = {name: data[name].numpy() for name in MASKS}
     return build_graph(data.num_nodes, (source, target), data.x.numpy(), data.y.numpy(), masks)

@@ -8,15 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snncore.errors import InputError
-from snncore.events.formats.stream import Block, Stream, damaged, extra, library_errors
-from snncore.events.limits import MAX_HEADER_BYTES
+from snncore.events.formats.aedat4_checks import check_packet_lengths, checked_packet_area
+from snncore.events.formats.stream import Block, Stream, extra, library_errors
 
 
 def open_aedat4(file: BufferedReader) -> Stream:
-    # faery allocates whatever length the header claims, and aborts the process if it cannot.
-    file.seek(len("#!AER-DAT4.0\r\n"))
-    if int.from_bytes(file.read(4), "little") > MAX_HEADER_BYTES:
-        raise damaged(f"its header is over {MAX_HEADER_BYTES // 2**20} MiB")
+    area = checked_packet_area(file)
     decoder = extra("faery").aedat.Decoder
     with library_errors(), decoder(file.name) as packets:
         cameras = [track for track in packets.tracks() if track.data_type == "events"]
@@ -24,6 +21,7 @@ def open_aedat4(file: BufferedReader) -> Stream:
         raise InputError(f"holds {len(cameras)} event streams: save a file with just one")
 
     def blocks(count: int) -> Iterator[Block]:
+        check_packet_lengths(file, area)
         with library_errors(), decoder(file.name) as packets:
             own = (packet for track, packet in packets if track.id == cameras[0].id)
             yield from _gathered(own, count)

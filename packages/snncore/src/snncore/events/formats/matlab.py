@@ -1,29 +1,25 @@
 """MATLAB's `.mat` files."""
 
-from collections.abc import Iterator, Mapping
 from io import BufferedReader
-from typing import Any
 
 import numpy as np
 
-from snncore.events.formats.arrays import Array, stream_of
+from snncore.events.formats.arrays import stream_of
 from snncore.events.formats.hdf5 import open_hdf5
+from snncore.events.formats.matlab5 import numeric_arrays
 from snncore.events.formats.stream import Stream, extra, library_errors
 
 
 def open_mat(file: BufferedReader) -> Stream:
     matlab = extra("scipy.io.matlab")
     with library_errors():
-        if matlab.matfile_version(file)[0] == 2:  # saved with -v7.3
-            return open_hdf5(file)
-        variables = matlab.loadmat(file, simplify_cells=True)
-    return stream_of(dict(_arrays(variables, "")))
-
-
-def _arrays(variables: Mapping[str, Any], group: str) -> Iterator[tuple[str, Array]]:
-    """The numeric variables, with each struct as a group."""
-    for name, value in variables.items():
-        if isinstance(value, dict):
-            yield from _arrays(value, f"{group}{name}/")
-        elif isinstance(value, np.ndarray | int | float) and np.asarray(value).dtype.kind in "biuf":
-            yield group + name, np.asarray(value)
+        match matlab.matfile_version(file)[0]:
+            case 0:  # saved with -v4
+                variables = matlab.loadmat(file).items()
+                arrays = {k: v.squeeze() for k, v in variables if isinstance(v, np.ndarray)}
+            case 1:
+                file.seek(0)
+                arrays = dict(numeric_arrays(file.read()))
+            case _:  # saved with -v7.3
+                return open_hdf5(file)
+    return stream_of(arrays)
