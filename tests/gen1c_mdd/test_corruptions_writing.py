@@ -1,5 +1,6 @@
 """Writing a corrupted data set."""
 
+import errno
 import json
 import shutil
 import subprocess
@@ -93,6 +94,26 @@ def test_event_files_and_arrays_become_rvt_recordings(tmp_path, out):
     assert list(found) == ["__/drive_ 1", "clip"]
     assert found["clip"].timestamps_us().tolist() == [50_007, 100_007]
     assert {one.frame_shape for one in found.values()} == {(20, 4, 5)}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on the size of files")
+@pytest.mark.parametrize("room", [100, 3000, 9000])
+def test_a_full_disk_is_one_line_and_the_run_resumes(out, room):
+    import resource
+
+    frames = CLEAN["test/a"]
+    write_corrupted(frames, out, families="hot_pixel", severities=5)
+    kept, limits = contents(out), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(
+            OSError, match=r"large: '[^\n]*out.(gen1c.json|polarity_flip_5)"
+        ) as stop:
+            write_corrupted(frames, out, **FEW)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (stop.value.errno, contents(out)) == (errno.EFBIG, kept)
+    assert write_corrupted(frames, out, **FEW).written == 1
 
 
 def test_a_killed_run_resumes(gen4, out, tmp_path):

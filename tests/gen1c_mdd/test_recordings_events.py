@@ -121,3 +121,16 @@ def test_a_size_fills_in_for_a_missing_one_and_never_replaces_one(tmp_path):
 def test_unusable_events_are_refused(times, cause, use):
     with pytest.raises(InputError, match=cause):
         use(open_recording(at_times(times)))
+
+
+def test_a_huge_sensor_is_refused_unless_it_is_downsampled():
+    events = Events([0, 50_000], [0, 0], [0, 0], [1, 1], 4096, 4096)
+    with pytest.raises(InputError, match="4096×4096 are over the limit"):
+        next(open_recording(events).chunks())
+    assert next(open_recording(events, downsample=16).chunks()).shape == (1, 20, 256, 256)
+
+
+def test_a_few_events_cannot_stand_for_millions_of_frames():
+    hours = np.arange(60)
+    with pytest.raises(InputError, match="4,248,000 frames, nearly all empty"):
+        len(open_recording(Events(hours * 3600 * 10**6, hours, hours, hours > 0, 64, 64)))

@@ -16,6 +16,7 @@ from snncore.events import checks
 from snncore.events.formats.stream import blamed_on
 from snncore.events.limits import MAX_FRAME_BYTES
 
+MAX_FRAME_PIXELS = 2**21  # 1920×1080 fits; a host takes gigabytes for one frame of more
 _CHUNK_BYTES = 24 * 10**6  # small enough for the allocator to reuse, which spares page faults
 _MAX_CHUNK_FRAMES = 64
 _SAMPLED_BYTES = 2**16
@@ -85,6 +86,12 @@ class Recording(ABC):
 
     def chunk_length(self, chunk_frames: int | None = None) -> int:
         """`chunk_frames` once checked, or the default: about 24 MB, and at most 64 frames."""
+        _, height, width = self.frame_shape
+        if height * width > MAX_FRAME_PIXELS:
+            raise InputError(
+                f"{self.path or self.name}: its frames of {width}×{height} are over the limit of "
+                f"{MAX_FRAME_PIXELS:,} pixels; check its size, or downsample its events"
+            )
         frame_bytes = math.prod(self.frame_shape)
         if chunk_frames is None:
             return max(1, min(_CHUNK_BYTES // frame_bytes, _MAX_CHUNK_FRAMES))

@@ -1,5 +1,7 @@
 """Writing recordings in RVT's layout."""
 
+import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -13,7 +15,7 @@ from gen1c_mdd.recordings.base import Recording
 from gen1c_mdd.recordings.finding import rvt_original
 from gen1c_mdd.recordings.rvt import FRAMES_FILE, REPRESENTATIONS, TIMESTAMPS_FILE, absolute
 from snncore.errors import InputError
-from snncore.files import written_whole
+from snncore.files import failures_named, written_whole
 
 
 def write_recording(folder: Path, recording: Recording, *, overwrite: bool = False) -> None:
@@ -46,7 +48,8 @@ def folder_written_whole(folder: Path, workplace: Path) -> Iterator[Path]:
     new, old = scratch / "new", scratch / "old"
     new.mkdir(parents=True)
     try:
-        yield new
+        with failures_named(folder, scratch):
+            yield new
         folder.parent.mkdir(parents=True, exist_ok=True)
         if folder.exists():
             folder.rename(old)
@@ -63,7 +66,11 @@ def frames_dataset(folder: Path, like: Recording) -> Iterator[Any]:
 
     path = folder / _frames_file(like)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with written_whole(path) as scratch, h5py.File(scratch, "w", rdcc_nbytes=0) as file:
+    with (
+        written_whole(path) as scratch,
+        _plain_errors(),
+        h5py.File(scratch, "w", rdcc_nbytes=0) as file,
+    ):
         yield file.create_dataset(
             "data",
             (0, *like.frame_shape),
@@ -72,6 +79,17 @@ def frames_dataset(folder: Path, like: Recording) -> Iterator[Any]:
             maxshape=(None, *like.frame_shape),
             **hdf5plugin.Blosc("zstd", clevel=1),
         )
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """HDF5 reports a full disk in many lines, and as a RuntimeError when it closes the file."""
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        if not (found := re.search(r"errno = (\d+)", str(error))):
+            raise
+        raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
 
 
 def write_side_files(folder: Path, like: Recording) -> None:

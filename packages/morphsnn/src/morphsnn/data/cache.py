@@ -66,7 +66,7 @@ def _fill(cache: FrameFile, samples: Sequence[Sample]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if (size := len(samples) * _least_bytes(framing)) > shutil.disk_usage(folder).free:
         raise InputError(
-            f"{folder}: has no room for {size / 2**30:.1f} GiB of frames; "
+            f"{folder}: has no room for {math.ceil(size / 2**20):,} MiB of frames; "
             "give --cache a folder on a larger disk, or lower --frame-size"
         )
     cache.write(track(framed(samples, framing), "Framing", len(samples)))
