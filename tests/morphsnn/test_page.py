@@ -39,6 +39,17 @@ def test_names_stay_text_in_figures_and_html(tmp_path):
     assert page.texts.count(NAMES[1]) == 10
 
 
+def test_names_that_are_not_printable_or_not_utf8_are_spelt_out(tmp_path):
+    name = "caf\udce9\x1b"  # as from a folder that was named in Latin-1
+    figures = [
+        plots.confusion_figure(Evaluation("test", [name], [[1]])),
+        plots.frames_figure({name: np.zeros((1, 2, 4, 4))}),
+    ]
+    write_page(tmp_path / "page.html", name, "", [Section("", "", each) for each in figures])
+    assert figures[0].axes[0].get_yticklabels()[0].get_text() == r"caf\udce9\x1b"
+    assert r"caf\udce9" in (tmp_path / "page.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(("energies", "scale"), [([0.0], "linear"), ([0, 1e-4, 0.1], "log")])
 def test_epochs_are_whole_and_one_peak_does_not_flatten_the_energy(energies, scale):
     epochs = [Epoch(number, 1, 1, 1, 1, 0.5, each) for number, each in enumerate(energies, 1)]

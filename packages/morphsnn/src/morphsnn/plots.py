@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from morphsnn.scores import Evaluation
 from morphsnn.training.report import Report
+from snncore.app.text import printable
 
 TRAINING_COLOUR = "#777777"
 VALIDATION_COLOUR = "#2166ac"
@@ -137,8 +138,9 @@ def confusion_figure(evaluation: Evaluation) -> Figure:
 
 def _wrapped(line: str) -> str:
     """Lines may also break after an underscore."""
-    return textwrap.fill(line.replace("_", "_ "), 14, max_lines=4).replace("_ ", "_")
+    return textwrap.fill(printable(line).replace("_", "_ "), 14, max_lines=4).replace("_ ", "_")
 
 
 def _short(name: str, most: int) -> str:
+    name = printable(name)
     return name if len(name) <= most else f"{name[: most - 1]}…"

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from morphsnn.insight.example import Example
 from morphsnn.plots import add_legend, blank_axes, draw_steps, shown_steps
 from morphsnn.report.findings import Embedding
+from snncore.app.text import printable
 
 CHANNELS_SHOWN = 7
 LEAST_MAP_SIDE = 4
@@ -83,7 +84,7 @@ def maps_figure(examples: Mapping[str, Example]) -> Figure:
                 image = axes.imshow(picture, norm=scale, interpolation="nearest")
             for axes in panels[len(maps) :]:
                 axes.set_axis_off()
-            lines = [*textwrap.wrap(title, 16, max_lines=3), f"stage {end + 1}"]
+            lines = [*textwrap.wrap(printable(title), 16, max_lines=3), f"stage {end + 1}"]
             panels[0].set_ylabel(
                 "\n".join(lines), rotation=0, ha="right", va="center", size=8, parse_math=False
             )

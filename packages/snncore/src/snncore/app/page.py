@@ -46,7 +46,7 @@ def write_page(path: Path, title: str, summary: str, sections: Sequence[Section]
         "</html>",
     ]
     with written_whole(path) as scratch:
-        scratch.write_text("\n".join(lines), "utf-8")
+        scratch.write_text("\n".join(lines), "utf-8", "backslashreplace")  # for names not in UTF-8
 
 
 def _html(section: Section) -> str:
