@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import morphsnn
-from morphsnn.run_folder import MODEL_FORMAT, RUN_JSON, RunFolder
+from morphsnn.insight.sweep_results import read_sweep
+from morphsnn.run_folder import CHECKPOINT_FORMAT, MODEL_FORMAT, RUN_JSON, RunFolder
 from snncore.errors import InputError
 from snncore.saved import SavedFormat
 
@@ -35,6 +36,26 @@ def test_a_saved_run_gives_the_answers_that_it_gave_when_it_was_made(run):
         "train",
         "validation",
     }
+
+
+def test_a_saved_sweep_opens_and_a_newer_one_is_refused(tmp_path):
+    sweep = read_sweep(FIXTURES / "sweep-v1")
+    assert sweep.rows() == json.loads((FIXTURES / "sweep-v1" / "rows.json").read_text())
+    assert morphsnn.Settings(**sweep.settings).nodes == 3
+    (tmp_path / "sweep.json").write_text('{"version": 2}')
+    with pytest.raises(InputError, match="newer release"):
+        read_sweep(tmp_path)
+
+
+def test_a_saved_checkpoint_is_resumed(tmp_path, fill):
+    data = fill(
+        tmp_path / "data", [f"{way}/{n}.bin" for way in ("left", "right") for n in range(6)]
+    )
+    run = shutil.copytree(FIXTURES / "checkpoint-v1", tmp_path / "run")
+    saved = CHECKPOINT_FORMAT.read(run / "checkpoint.safetensors").metadata
+    report = morphsnn.train(data, run, morphsnn.Settings(**saved["trained_with"]["settings"]))
+    assert [epoch.number for epoch in report.history] == [1, 2]
+    assert report.history[0].seconds == saved["history"][0]["seconds"]
 
 
 def test_newer_files_are_refused(tmp_path):
