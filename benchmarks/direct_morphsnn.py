@@ -157,10 +157,11 @@ class DirectMorphSNN(nn.Module):
         return self.fc(maps.mean((0, 3, 4)))
 
     def stem(self, frames: Tensor) -> Tensor:
-        encode, fire = self.conv1
-        # A still image is convolved once.
-        currents = encode(frames if frames.stride(0) else frames[:1])
-        spikes = fire(currents.expand(len(frames), -1, -1, -1, -1))
+        if frames.stride(0):
+            spikes = self.conv1(frames)
+        else:  # A still image is convolved once.
+            encode, fire = self.conv1
+            spikes = fire(encode(frames[:1]).expand(len(frames), -1, -1, -1, -1))
         return pool(spikes) if self.pool_stem else spikes
 
     def compile_steps(self) -> None:

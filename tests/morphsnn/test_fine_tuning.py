@@ -63,7 +63,7 @@ def test_a_recipe_or_the_first_runs_own_settings_may_be_given(
 def test_the_new_run_has_a_detector_of_its_own(trained, other_classes, quick, tmp_path, scatter):
     morphsnn.train(other_classes, tmp_path, quick(validation_share=0.5), start_from=trained)
     classifier = morphsnn.load(tmp_path)
-    assert len(classifier.detector.learnt["anchors"]) == 2
+    assert len(classifier.detector.learnt["mahalanobis.anchors"]) == 2
     assert classifier.predict(other_classes / "left" / "0.npz").label is not None
     assert classifier.predict(scatter(0)).label is None
 
