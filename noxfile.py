@@ -42,7 +42,12 @@ def tests(session: nox.Session) -> None:
     if not OLD_SPIKINGJELLY.is_dir():
         target = ["--no-deps", "--target", str(OLD_SPIKINGJELLY), "spikingjelly==0.0.0.0.14"]
         session.run_install(PYTHON, "-m", "pip", "install", "--quiet", *target)
-    session.run(PYTHON, "-m", "pytest", "--ignore=tests/firmware", *session.posargs)
+    workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+    # The workers share the cores, so their idle threads must sleep and not spin.
+    env = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
+    session.run(
+        PYTHON, "-m", "pytest", "--ignore=tests/firmware", *workers, *session.posargs, env=env
+    )
 
 
 @nox.session
