@@ -21,7 +21,7 @@ WATCH = """
 import pathlib, re, sys
 from gen1c_mdd.cli import main
 try:
-    main(["watch", *sys.argv[1:]])
+    main(["watch", "--detector=mdd", *sys.argv[1:]])
 finally:
     print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 """
