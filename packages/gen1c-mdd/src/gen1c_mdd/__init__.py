@@ -90,8 +90,4 @@ _MODULES = {
     "monitor.report": ("write_report",),
     "recordings": ("Recording", "find_recordings", "open_recording"),
 }
-__getattr__ = on_first_use(__name__, _MODULES)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__, _MODULES)

@@ -1,7 +1,6 @@
 """How far a task's own metric falls under each corruption (the paper's Fig. 3)."""
 
 import math
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from gen1c_mdd.recordings import Recording, Source, find_recordings, recording_n
 from snncore.app.json_files import JsonFormat
 from snncore.app.progress import track
 from snncore.errors import InputError
-from snncore.files import written_whole
+from snncore.files import AnyPath, written_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +57,7 @@ class Degradation:
         figure.legend(loc="outside right center", frameon=False)
         return figure
 
-    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def save(self, folder: AnyPath, *, overwrite: bool = False) -> None:
         """Write `degradation.json` and `degradation.png`. A value that is not finite is null."""
         numbers, picture = (Path(folder, f"degradation.{kind}") for kind in ("json", "png"))
         for path in (numbers, picture):

@@ -80,8 +80,4 @@ _MODULES = {
     "training.report": ("Report",),
     "training.workflow": ("train",),
 }
-__getattr__ = on_first_use(__name__, _MODULES)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__, _MODULES)

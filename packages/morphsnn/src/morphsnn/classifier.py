@@ -1,7 +1,6 @@
 """A network with its class names and framing: all that it takes to label a raw recording."""
 
 import math
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import chain, islice
@@ -27,8 +26,8 @@ from snncore.errors import InputError
 from snncore.events import Events
 from snncore.events.checks import positive
 from snncore.events.limits import MAX_DURATION_US
+from snncore.files import AnyPath
 
-AnyPath = str | os.PathLike[str]
 BATCH_VALUES = 1 << 21
 DETECTOR = "detector."
 

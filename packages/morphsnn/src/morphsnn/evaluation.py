@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from morphsnn.classifier import AnyPath, Classifier, opened, trained_digests
+from morphsnn.classifier import Classifier, opened, trained_digests
 from morphsnn.data.gestures import with_gesture_names
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_samples, held_out
@@ -14,6 +14,7 @@ from morphsnn.recipes import likely_dataset
 from morphsnn.scores import Evaluation
 from snncore.app.progress import say
 from snncore.app.team import ALONE, Team
+from snncore.files import AnyPath
 
 
 def evaluate(

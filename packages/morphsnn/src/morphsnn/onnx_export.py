@@ -15,13 +15,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from morphsnn.classifier import AnyPath, Classifier, opened
+from morphsnn.classifier import Classifier, opened
 from morphsnn.data.samples import frames_of
 from morphsnn.extras import require_extra
 from morphsnn.framing import AnyFraming, ImageFraming
 from morphsnn.ood import Evidence
 from snncore.errors import InputError
-from snncore.files import written_whole
+from snncore.files import AnyPath, written_whole
 
 NEEDED = ("onnx", "onnxruntime", "onnxscript")
 EXPORTERS = ("torch.onnx", "onnxscript")

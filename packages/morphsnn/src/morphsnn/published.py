@@ -1,6 +1,5 @@
 """Importing the DVS-Gesture checkpoints that the paper's authors released."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,12 +12,13 @@ from morphsnn.framing import Framing
 from morphsnn.model import ModelConfig, create_model
 from snncore.checkpoints import checked_weights, read_checkpoint
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 STAGE_KEYS = ("stsp_block", "stsp_block2", "stsp_block3")
 NORM_KEYS = ("weight", "bias", "running_mean", "running_var")
 
 
-def import_published(path: str | os.PathLike[str], top_k: int = 3) -> Classifier:
+def import_published(path: AnyPath, top_k: int = 3) -> Classifier:
     """A classifier from the authors' full or static checkpoint.
 
     A checkpoint does not hold `top_k`. The authors trained with 5 and evaluated with 3.

@@ -17,4 +17,4 @@ _MODULES = {
     "layers": ("SpikingConv2d",),
     "kernels.choice": ("plain_path",),
 }
-__getattr__ = on_first_use(__name__, _MODULES)
+__getattr__, __dir__ = on_first_use(__name__, _MODULES)

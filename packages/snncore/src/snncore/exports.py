@@ -5,8 +5,10 @@ from importlib import import_module
 from typing import Any
 
 
-def on_first_use(package: str, modules: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
-    """The package's `__getattr__`, given the names that each of its modules holds."""
+def on_first_use(
+    package: str, modules: Mapping[str, Sequence[str]]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """The package's `__getattr__` and `__dir__`, given the names that each of its modules holds."""
 
     def find(name: str) -> Any:
         for module, names in modules.items():
@@ -14,4 +16,4 @@ def on_first_use(package: str, modules: Mapping[str, Sequence[str]]) -> Callable
                 return getattr(import_module(f"{package}.{module}"), name)
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
-    return find
+    return find, lambda: list(import_module(package).__all__)

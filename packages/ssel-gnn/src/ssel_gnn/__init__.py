@@ -28,8 +28,4 @@ _MODULES = {
     "report.run": ("run_attacks",),
     "runs": ("predict", "train"),
 }
-__getattr__ = on_first_use(__name__, _MODULES)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__, _MODULES)

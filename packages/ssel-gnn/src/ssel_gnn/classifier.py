@@ -1,6 +1,5 @@
 """`SSELClassifier`: from a graph with some labels to all its labels and its suspect edges."""
 
-import os
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,14 +10,16 @@ from torch_geometric.data import Data
 
 from snncore.devices import choose_device
 from snncore.errors import InputError
+from snncore.files import AnyPath
 from snncore.operations import Operations
 from ssel_gnn import saving
 from ssel_gnn.edges import RefinedGraph, refined_graph, suspicion
 from ssel_gnn.energy import Pass
+from ssel_gnn.graphs.build import names_of
 from ssel_gnn.labels import labels_under, training_labels
 from ssel_gnn.model import SSEL
 from ssel_gnn.open_to_edges import OpenToEdges
-from ssel_gnn.reading import Reader, edges_of, names_of, node_count
+from ssel_gnn.reading import Reader, edges_of, node_count
 from ssel_gnn.settings import VARIANTS, Form, Settings
 from ssel_gnn.training.batches import Batch
 from ssel_gnn.training.selection import choose_model, model_input
@@ -130,12 +131,12 @@ class SSELClassifier:
     def firing_rates(self, data: Data) -> dict[str, float]:
         return self._pass(data).activity.firing_rates()
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
         arguments = {n: getattr(self, n) for n in ("seed", "form", "hidden", "epochs", "variant")}
         saving.write(Path(path), self._learned, arguments, overwrite)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], device: str = "auto") -> "SSELClassifier":
+    def load(cls, path: AnyPath, device: str = "auto") -> "SSELClassifier":
         found, arguments = saving.read(Path(path))
         classifier = cls(**arguments, device=device)
         found.chosen.model.to(classifier.device)

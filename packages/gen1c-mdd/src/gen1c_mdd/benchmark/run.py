@@ -1,6 +1,5 @@
 """The benchmark, from recordings to a report."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -22,12 +21,13 @@ from snncore.app.progress import say
 from snncore.app.team import on_all_ranks, whole_team
 from snncore.devices import choose_device
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 
 @on_all_ranks()
 def run_benchmark(
     data: Source | Sequence[Source],
-    out: str | os.PathLike[str],
+    out: AnyPath,
     *,
     host: Host | None = None,
     host_width: int = 64,

@@ -1,15 +1,14 @@
 """`gen1c export-c`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 import gen1c_mdd
 from gen1c_mdd.cli.options import OutFolder, OwnHost, host_arguments
-from snncore.app.command import Json, Overwrite, print_lines
+from snncore.app.command import Json, Overwrite, print_json, print_lines
 
 
 def export_c(
@@ -48,7 +47,7 @@ def export_c(
         if rule:
             supported = {"supported_per_hour": rule.support.supported_per_hour}
             summary["false_alarms"] = asdict(rule.support) | supported
-        return echo(json.dumps(summary, default=str))
+        return print_json(summary)
     return print_lines(
         *map(str, written.files),
         f"Model {written.identity:08x}: {written.frame_values:,} samples a frame, "

@@ -1,14 +1,21 @@
 """`gen1c field`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 import gen1c_mdd
 from gen1c_mdd.cli.options import Data, OwnHost, Seed, host_arguments
-from snncore.app.command import Device, Json, Overwrite, print_lines, print_table
+from snncore.app.command import (
+    Device,
+    Json,
+    Overwrite,
+    print_captioned,
+    print_json,
+    print_lines,
+    print_paths,
+)
 
 
 def field(
@@ -31,9 +38,8 @@ def field(
         loaded, data, out, rounds=rounds, fault_frames=fault_frames, seed=seed, overwrite=overwrite
     )
     if as_json:
-        return echo(json.dumps(report.to_dict()))
-    print_lines(report.summary)
+        return print_json(report.to_dict())
+    print_lines(report.summary, "")
     for table in report.headlines():
-        print_lines("", table.caption, "")
-        print_table([table.header, *table.rows])
-    return print_lines("", f"Report: {report.page}", f"JSON:   {report.json}")
+        print_captioned(table)
+    return print_paths({"Report": report.page, "JSON": report.json})

@@ -1,14 +1,11 @@
 """Results as text or JSON on standard output."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
-
-from snncore.app.command import print_lines, print_table
+from snncore.app.command import print_captioned, print_json, print_lines, print_paths
 from snncore.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,7 +27,7 @@ def print_fit(monitor: "Monitor", path: Path, as_json: bool) -> None:
             "extrapolated": support.extrapolated,
         }
         saved = {"monitor": str(path), **size, **asdict(rule)}
-        return _print_json(saved | {"efficient": identity, "false_alarms": rate})
+        return print_json(saved | {"efficient": identity, "false_alarms": rate})
     print_lines(
         f"Saved {path}, for a sensor of {monitor.width}×{monitor.height}",
         str(support),
@@ -78,21 +75,19 @@ def print_windows(verdicts: Iterable["Verdict"], rule: "AlarmRule", file: Path) 
 
 def print_report(report: "Report", as_json: bool) -> None:
     if as_json:
-        return _print_json(report.to_dict())
+        return print_json(report.to_dict())
     from gen1c_mdd.benchmark.outcomes import EFFICIENT
 
-    print_lines(report.summary)
+    print_lines(report.summary, "")
     for table in report.headline(), report.headline(EFFICIENT["float32"]):
-        print_lines("", table.caption, "")
-        print_table([table.header, *table.rows])
-    return print_lines(
-        "", report.int16_loss, "", f"Report: {report.page}", f"JSON:   {report.json}"
-    )
+        print_captioned(table)
+    print_lines(report.int16_loss, "")
+    return print_paths({"Report": report.page, "JSON": report.json})
 
 
 def print_written(written: "Written", as_json: bool) -> None:
     if as_json:
-        return _print_json(asdict(written))
+        return print_json(asdict(written))
     return print_lines(
         *map(str, written.folders),
         f"Copies of recordings written: {written.written:,}; already there: {written.skipped:,}",
@@ -101,20 +96,12 @@ def print_written(written: "Written", as_json: bool) -> None:
 
 def print_drives(folders: Sequence[Path], out: Path, as_json: bool) -> None:
     if as_json:
-        return _print_json({"simulated": True, "recordings": folders})
+        return print_json({"simulated": True, "recordings": folders})
     return print_lines(f"Simulated drives in {out}: {len(folders):,}")
 
 
 def print_demo(demo: "Demo", as_json: bool) -> None:
     if as_json:
-        return _print_json({"simulated": True, **asdict(demo)})
-    table = demo.table()
-    print_lines(table.caption, "")
-    print_table([table.header, *table.rows])
-    return print_lines(
-        "", f"Drives:  {demo.data}", f"Monitor: {demo.monitor}", f"Plots:   {demo.page}"
-    )
-
-
-def _print_json(fields: object) -> None:
-    typer.echo(json.dumps(fields, default=str))
+        return print_json({"simulated": True, **asdict(demo)})
+    print_captioned(demo.table())
+    return print_paths({"Drives": demo.data, "Monitor": demo.monitor, "Plots": demo.page})

@@ -1,6 +1,5 @@
 """`gen1c stream`."""
 
-import json
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -8,12 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
 from typer import Argument, Option
 
 import gen1c_mdd
 from gen1c_mdd.cli.options import OwnHost, host_arguments
-from snncore.app.command import Json, print_lines
+from snncore.app.command import Json, print_json, print_lines
 from snncore.app.progress import say
 from snncore.errors import InputError
 
@@ -54,7 +52,7 @@ def stream(
         _introduce(board)
         verdicts = islice(board.watch(loaded.host, recording), frames and min(frames, sys.maxsize))
         if as_json:
-            _print_json(verdicts)
+            _print_each(verdicts)
         else:
             _print_text(verdicts, board)
 
@@ -87,12 +85,12 @@ def _end_s(verdict: "BoardVerdict") -> float:
     return _seconds(verdict.frame + 1)
 
 
-def _print_json(verdicts: Iterable["BoardVerdict"]) -> None:
+def _print_each(verdicts: Iterable["BoardVerdict"]) -> None:
     for verdict in verdicts:
         fields = asdict(verdict)
         if verdict.sequential is None:
             del fields["sequential"]
-        typer.echo(json.dumps({"time_s": _end_s(verdict), **fields}))
+        print_json({"time_s": _end_s(verdict), **fields})
 
 
 def _print_text(verdicts: Iterable["BoardVerdict"], board: "Board") -> None:

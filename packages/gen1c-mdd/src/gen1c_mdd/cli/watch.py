@@ -1,16 +1,15 @@
 """`gen1c watch`."""
 
-import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, Option, echo
+from typer import Argument, Exit, Option
 
 import gen1c_mdd
 from gen1c_mdd.cli import output
 from gen1c_mdd.cli.options import OwnHost, host_arguments
-from snncore.app.command import Device, Json, print_lines
+from snncore.app.command import Device, Json, print_json, print_lines
 
 if TYPE_CHECKING:
     from gen1c_mdd.monitor import Log, Verdict
@@ -51,7 +50,7 @@ def watch(
         if as_json:
             for verdict in verdicts:
                 log.add(verdict)
-                echo(json.dumps(verdict.to_dict()))
+                print_json(verdict.to_dict())
         elif by_windows:
             output.print_windows(_logged(verdicts, log), loaded.rule, file)
         else:

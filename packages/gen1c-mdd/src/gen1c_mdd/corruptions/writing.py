@@ -1,6 +1,5 @@
 """Writing Gen1-C as a data set that RVT's evaluation reads."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -21,6 +20,7 @@ from gen1c_mdd.recordings.writing import folder_written_whole, frames_dataset, w
 from snncore.app.progress import track
 from snncore.errors import InputError
 from snncore.events import EVENT_SUFFIXES
+from snncore.files import AnyPath
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Written:
 
 def write_corrupted(
     data: Source | Sequence[Source],
-    out: str | os.PathLike[str],
+    out: AnyPath,
     *,
     families: str | Iterable[str] = FAMILIES,
     severities: int | Iterable[int] = SEVERITIES,

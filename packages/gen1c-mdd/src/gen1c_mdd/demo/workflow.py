@@ -1,6 +1,5 @@
 """`run_demo`: simulate, fit, corrupt, watch and plot."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from gen1c_mdd.plot_style import FAMILY_NAMES
 from gen1c_mdd.recordings import Recording, open_recording
 from snncore.app.page import Section, Table, write_page
 from snncore.app.progress import say, track
+from snncore.files import AnyPath
 
 CLEAN_DRIVES, TEST_DRIVES, FRAMES = 24, 6, 256
 SIZE = {"width": 152, "height": 120}
@@ -62,7 +62,7 @@ class Demo:
         return Table(caption, ["Fault", "In alarm", "AUROC", "MDD alone", "A diagnosis"], rows)
 
 
-def run_demo(out: str | os.PathLike[str], *, overwrite: bool = False) -> Demo:
+def run_demo(out: AnyPath, *, overwrite: bool = False) -> Demo:
     """Fit a monitor in the folder `out`, and try it. A monitor that is there already is used."""
     data, saved, page = (Path(out, name) for name in ("drives", "monitor.safetensors", "demo.html"))
     say("These drives are simulated, and the spiking network is untrained")

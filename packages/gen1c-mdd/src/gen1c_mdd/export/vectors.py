@@ -4,7 +4,6 @@ A file is `HEADER` and then records, all little-endian. firmware/tests/core/repl
 answers with one of its own whose records hold no samples.
 """
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from gen1c_mdd.efficient import PRECISIONS, EfficientMDD, FrameFaultError, Precision, Stream
 from gen1c_mdd.efficient.sequential import BRANCHES
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 MAGICS = (b"EMDDVEC1", b"EMDDSEQ1")  # without the sequential alarm, and with it
 _SIZES = ("precision", "values", "features", "branches")
@@ -73,7 +73,7 @@ def write_vectors(
     return count
 
 
-def read_vectors(path: str | os.PathLike[str], model: EfficientMDD | None = None) -> Vectors:
+def read_vectors(path: AnyPath, model: EfficientMDD | None = None) -> Vectors:
     """The records: `reset`, `fault`, `frames`, the fields of a `Result`, and `samples`.
 
     A `SequentialResult` is `sequential_branches`, `standing` and `onset`, as its `pack` gives them.

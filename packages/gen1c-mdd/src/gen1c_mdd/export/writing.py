@@ -16,7 +16,7 @@ from gen1c_mdd.export.vectors import MAGICS, write_vectors
 from gen1c_mdd.recordings import Source
 from snncore.errors import InputError
 from snncore.events import checks
-from snncore.files import written_whole
+from snncore.files import AnyPath, written_whole
 
 if TYPE_CHECKING:
     from gen1c_mdd.monitor import Monitor
@@ -46,7 +46,7 @@ class Exported:
 
 def export_c(
     monitor: "Monitor",
-    out: str | os.PathLike[str],
+    out: AnyPath,
     *,
     recording: Source | None = None,
     frames: int = 8,

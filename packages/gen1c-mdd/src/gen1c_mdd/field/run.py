@@ -1,7 +1,6 @@
 """The field benchmark, from recordings to a report."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -24,6 +23,7 @@ from gen1c_mdd.recordings.finding import source_list
 from snncore.app.progress import say, track
 from snncore.errors import InputError
 from snncore.events import checks
+from snncore.files import AnyPath
 
 FAULT_FRAMES = range(8, 4097)
 MAX_ROUNDS = 1000
@@ -31,9 +31,9 @@ MAX_EXCERPT_BYTES = 2**31
 
 
 def run_field_benchmark(
-    monitor: Monitor | str | os.PathLike[str],
+    monitor: Monitor | AnyPath,
     data: Source | Sequence[Source],
-    out: str | os.PathLike[str],
+    out: AnyPath,
     *,
     rounds: int = 10,
     fault_frames: int = 128,

@@ -1,6 +1,5 @@
 """Importing the front end of the published detector (Ahmed, Finkbeiner and Neftci, 2025)."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
@@ -10,6 +9,7 @@ from torch import Tensor
 from gen1c_mdd.hosts.front_end import FrontEnd
 from snncore.checkpoints import checked_weights, read_checkpoint
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 WANTED = "the hybrid detector's .ckpt checkpoint"
 BLOCKS = tuple(
@@ -21,7 +21,7 @@ LAST_PARTS = {"conv": "convdown.0", "norm": "convdown.1", "neuron": "neuron"}
 
 
 def import_published(
-    path: str | os.PathLike[str], *, time: Literal["independent", "recurrent"] = "independent"
+    path: AnyPath, *, time: Literal["independent", "recurrent"] = "independent"
 ) -> FrontEnd:
     """The four spiking blocks of the detector's Lightning checkpoint. The rest is ignored.
 

@@ -13,6 +13,7 @@ import serial
 
 from gen1c_mdd.link.packets import DELIMITER, Kind, Packet, escape, packet_bytes, unescape
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 DEFAULT_BAUD = 1_000_000
 DEFAULT_SPI_HZ = 8_000_000  # the most that every board takes
@@ -116,7 +117,7 @@ class SpiWire(Wire):
     lag = 2  # one for each of the board's buffers
     advice = "check the wiring and the ground, that this firmware has SPI, and try a lower --spi-hz"
 
-    def __init__(self, device: str | os.PathLike[str], hz: int = DEFAULT_SPI_HZ) -> None:
+    def __init__(self, device: AnyPath, hz: int = DEFAULT_SPI_HZ) -> None:
         self.name, self._least_bytes, self._ready_at = os.fspath(device), LONGEST_STATUS_BYTES, 0.0
         if sys.platform != "linux":
             raise InputError(f"{self.name}: SPI devices need Linux; use --port")

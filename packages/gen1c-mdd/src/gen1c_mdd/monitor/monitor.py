@@ -1,6 +1,5 @@
 """`Monitor`: a host, the detectors fitted on clean recordings, and their rules for alarms."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +33,7 @@ from snncore.app.progress import say, some_of
 from snncore.devices import choose_device
 from snncore.errors import InputError
 from snncore.events import Events
+from snncore.files import AnyPath
 
 Detector = Literal["monitor", "mdd", "input", "membranes"]
 
@@ -196,7 +196,7 @@ class Monitor:
             )
         return recording
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write one file. It holds a `FrontEnd` whole, and of any other host a fingerprint."""
         self._check_host()
         saving.write(self, Path(path), overwrite)
@@ -204,7 +204,7 @@ class Monitor:
     @classmethod
     def load(
         cls,
-        path: str | os.PathLike[str],
+        path: AnyPath,
         *,
         host: Host | nn.Module | None = None,
         device: str = "auto",

@@ -11,6 +11,7 @@ from gen1c_mdd.diagnosis.findings import FRAME_S, Finding
 from gen1c_mdd.monitor.episodes import Episode, Log
 from snncore.app.page import Section, Table, write_page
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 TITLE = "Sensor monitor report"
 MOST_MAPS = 12
@@ -33,7 +34,7 @@ def check_report_path(path: Path, overwrite: bool) -> None:
 
 
 def write_report(
-    log: Log, path: str | os.PathLike[str], *, name: str = "The stream", overwrite: bool = False
+    log: Log, path: AnyPath, *, name: str = "The stream", overwrite: bool = False
 ) -> None:
     """Save the page. `name` is what it calls the recording."""
     path = Path(path)

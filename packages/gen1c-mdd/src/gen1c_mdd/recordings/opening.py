@@ -19,8 +19,9 @@ from gen1c_mdd.recordings.rvt import RvtRecording, is_rvt
 from snncore.errors import InputError
 from snncore.events import Events, checks, iter_events, stated_size
 from snncore.events.limits import MAX_SIDE
+from snncore.files import AnyPath
 
-Source = str | os.PathLike[str] | NDArray[Any] | Events | Recording
+Source = AnyPath | NDArray[Any] | Events | Recording
 
 
 def open_recording(

@@ -1,13 +1,12 @@
 """The `download` command."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from morphsnn.data.public.catalog import DATASETS
-from snncore.app.command import Json, print_lines
+from snncore.app.command import Json, print_json, print_lines
 
 
 def download(
@@ -20,6 +19,6 @@ def download(
 
     folder = fetching.download(name, out)
     if as_json:
-        print_lines(json.dumps({"dataset": name, "folder": str(folder)}))
+        print_json({"dataset": name, "folder": folder})
     else:
         print_lines(f'Train on it with: morphsnn train "{folder}" --dataset {name} --out RUN')

@@ -1,16 +1,14 @@
 """The commands that look inside a run: `report` and `sweep`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer import Option
 
 from morphsnn.cli.flags import with_setting_flags
 from morphsnn.cli.options import Data, Manifest, PublicSet, Run
 from morphsnn.settings import read_settings
-from snncore.app.command import Device, Json, Overwrite, print_lines, print_table
+from snncore.app.command import Device, Json, Overwrite, print_json, print_lines, print_table
 from snncore.errors import InputError
 
 
@@ -62,7 +60,7 @@ def report(
         overwrite=overwrite,
     )
     if as_json:
-        return typer.echo(json.dumps({"page": str(written.page), **written.findings.to_dict()}))
+        return print_json({"page": written.page, **written.findings.to_dict()})
     return print_lines(f"Saved {written.page}")
 
 
@@ -106,7 +104,7 @@ def sweep(
         overwrite=overwrite,
     )
     if as_json:
-        return typer.echo(json.dumps({"sweep": str(out), **found.to_dict()}))
+        return print_json({"sweep": out, **found.to_dict()})
     return print_table(found.rows())
 
 

@@ -1,6 +1,5 @@
 """Results as text or JSON on standard output."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from morphsnn.predictions import Prediction, WindowPrediction
-from snncore.app.command import print_lines, print_table
+from snncore.app.command import print_json, print_lines, print_paths, print_table
 from snncore.app.text import printable
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ MAX_MATRIX_CLASSES = 30
 
 def print_report(report: "Report", run: Path, as_json: bool) -> None:
     if as_json:
-        return typer.echo(json.dumps({"run": str(run), **report.to_dict()}))
+        return print_json({"run": run, **report.to_dict()})
     print_lines(f"Saved epoch {report.best_epoch} of {len(report.history)} in {run}")
     print_lines(_accuracy(report.validation))
     if report.test:
@@ -33,7 +32,7 @@ def print_report(report: "Report", run: Path, as_json: bool) -> None:
 
 def print_evaluation(evaluation: "Evaluation", as_json: bool) -> None:
     if as_json:
-        return typer.echo(json.dumps(evaluation.to_dict()))
+        return print_json(evaluation.to_dict())
     print_lines(_accuracy(evaluation), *_rejected(evaluation), "")
     scores = [
         [name, score.samples, _percent(score.recall), _percent(score.precision)]
@@ -53,7 +52,7 @@ def print_evaluation(evaluation: "Evaluation", as_json: bool) -> None:
 
 def print_prediction(file: str, prediction: Prediction, as_json: bool) -> None:
     if as_json:
-        return typer.echo(json.dumps({"file": file, **asdict(prediction)}))
+        return print_json({"file": file, **asdict(prediction)})
     return typer.echo(f"{printable(file)}\t{_answer(prediction)}")
 
 
@@ -62,7 +61,7 @@ def print_window(file: str, window: WindowPrediction, as_json: bool) -> None:
     if as_json:
         answer = asdict(found) if found else {each.name: None for each in fields(Prediction)}
         span = {"start_us": window.start_us, "end_us": window.end_us, "events": window.events}
-        return typer.echo(json.dumps({"file": file, **span, **answer}))
+        return print_json({"file": file, **span, **answer})
     words = _answer(found) if found else "(no events)\t-"
     times = f"{window.start_us / 1e6:.6f}\t{window.end_us / 1e6:.6f}"
     return typer.echo(f"{printable(file)}\t{times}\t{words}")
@@ -71,7 +70,7 @@ def print_window(file: str, window: WindowPrediction, as_json: bool) -> None:
 def print_comparison(comparison: "Comparison", as_json: bool) -> None:
     found = comparison.to_dict()
     if as_json:
-        return typer.echo(json.dumps(found))
+        return print_json(found)
     print_lines(f"{found['known']:,} known {found['part']} inputs, {found['unknown']:,} unfamiliar")
     print_lines("")
     print_table(comparison.table())
@@ -85,7 +84,7 @@ def print_comparison(comparison: "Comparison", as_json: bool) -> None:
 
 def print_exported(exported: "Exported", as_json: bool) -> None:
     if as_json:
-        return typer.echo(json.dumps({**asdict(exported), "path": str(exported.path)}))
+        return print_json(asdict(exported))
     return print_lines(
         f"Saved {exported.path}. On {exported.inputs} inputs, ONNX Runtime's outputs are "
         f"within {exported.largest_difference:.1e} of ours"
@@ -94,20 +93,16 @@ def print_exported(exported: "Exported", as_json: bool) -> None:
 
 def print_saved(model: Path, classes: Sequence[str], as_json: bool) -> None:
     if as_json:
-        return typer.echo(json.dumps({"model": str(model), "classes": classes}))
+        return print_json({"model": model, "classes": classes})
     return print_lines(f"Saved {model}, with the classes {', '.join(classes)}")
 
 
 def print_demo(demo: "Demo", as_json: bool) -> None:
-    paths = {"data": str(demo.data), "run": str(demo.run), "page": str(demo.page)}
     if as_json:
-        return typer.echo(json.dumps({"simulated": True, **paths, **demo.test.to_dict()}))
-    return print_lines(
-        f"{_accuracy(demo.test)} of simulated events",
-        f"Recordings: {demo.data}",
-        f"Classifier: {demo.run}",
-        f"Plots:      {demo.page}",
-    )
+        paths = {"data": demo.data, "run": demo.run, "page": demo.page}
+        return print_json({"simulated": True, **paths, **demo.test.to_dict()})
+    print_lines(f"{_accuracy(demo.test)} of simulated events")
+    return print_paths({"Recordings": demo.data, "Classifier": demo.run, "Plots": demo.page})
 
 
 def _answer(prediction: Prediction) -> str:

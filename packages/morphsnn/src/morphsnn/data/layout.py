@@ -1,6 +1,5 @@
 """Reading labels, parts and subjects from the way that a data folder is laid out."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,11 +20,12 @@ from morphsnn.data.trials import listed_for_testing
 from snncore.app.progress import say, some_of
 from snncore.errors import InputError
 from snncore.events import labelled_spans
+from snncore.files import AnyPath
 
 
 def find_samples(
-    folder: str | os.PathLike[str],
-    manifest: str | os.PathLike[str] | None = None,
+    folder: AnyPath,
+    manifest: AnyPath | None = None,
     dataset: str | None = None,
     *,
     likely: str | None = None,

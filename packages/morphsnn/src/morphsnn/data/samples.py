@@ -1,6 +1,5 @@
 """A labelled image, recording or stretch of a long one, and reading it as frames."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
@@ -20,8 +19,9 @@ from morphsnn.framing import AnyFraming, Framing, ImageFraming
 from snncore.app.progress import say, some_of, track
 from snncore.errors import InputError
 from snncore.events import EVENT_SUFFIXES, Events
+from snncore.files import AnyPath
 
-Source = str | os.PathLike[str] | Events | Image.Image | NDArray[np.uint8]
+Source = AnyPath | Events | Image.Image | NDArray[np.uint8]
 Part = Literal["train", "validation", "test"]
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphsnn.classifier import AnyPath
 from morphsnn.demo.digits import SENSOR_SIDE, write_digits
 from morphsnn.report.gathering import gather
 from morphsnn.report.sections import all_sections
@@ -12,6 +11,7 @@ from morphsnn.settings import Settings
 from morphsnn.training.workflow import train
 from snncore.app.page import write_page
 from snncore.app.progress import say
+from snncore.files import AnyPath
 
 EPOCHS = 20
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from morphsnn.classifier import AnyPath, Classifier, opened
+from morphsnn.classifier import Classifier, opened
 from morphsnn.data.labels import class_indices
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.evaluation import judged_samples
 from morphsnn.insight.perturbations import LEVELS, PERTURBATIONS, perturbed_inputs
 from morphsnn.insight.sampling import SAMPLES, check_draw, stratified
 from snncore.devices import without_tf32
+from snncore.files import AnyPath
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from morphsnn.classifier import AnyPath
 from morphsnn.data.cache import cached_survey
 from morphsnn.data.layout import find_samples
 from morphsnn.data.survey import data_digest
@@ -25,6 +24,7 @@ from snncore.app.locking import sole_writer
 from snncore.app.progress import say
 from snncore.app.team import on_all_ranks, whole_team
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 VALUES: dict[str, tuple[float, ...]] = {
     "nodes": (3, 4, 5, 7, 9),

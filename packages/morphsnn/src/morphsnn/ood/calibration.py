@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import torch
 
-from morphsnn.classifier import AnyPath, Classifier, opened, trained_digests
+from morphsnn.classifier import Classifier, opened, trained_digests
 from morphsnn.data.labels import class_indices
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.data.split import with_validation
@@ -17,6 +17,7 @@ from morphsnn.ood.methods import check_suited
 from morphsnn.settings import Settings
 from snncore.app.progress import say, some_of
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 
 def calibrate(

@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-from morphsnn.classifier import AnyPath, Classifier, opened
+from morphsnn.classifier import Classifier, opened
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_inputs
 from morphsnn.data.samples import Sample, batches_of, require_kind
@@ -15,6 +15,7 @@ from morphsnn.ood.calibration import read_familiar, split_for
 from morphsnn.ood.detector import Detector
 from morphsnn.ood.evidence import Evidence
 from morphsnn.ood.methods import METHODS
+from snncore.files import AnyPath
 
 SHARES = {
     "auroc": "AUROC",

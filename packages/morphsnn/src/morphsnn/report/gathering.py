@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from morphsnn.classifier import AnyPath, Classifier, load
+from morphsnn.classifier import Classifier, load
 from morphsnn.data.gestures import with_gesture_names
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_inputs
@@ -26,6 +26,7 @@ from morphsnn.scores import Evaluation
 from morphsnn.training.report import Report
 from snncore.app.progress import say
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 MAX_RUNS = 10
 PREVIEWS = 10

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphsnn.classifier import AnyPath
 from morphsnn.report.findings import Findings
 from morphsnn.report.gathering import gather
 from morphsnn.report.sections import all_sections, summary
 from morphsnn.run_folder import MODEL_FILE, model_file
 from snncore.app.page import write_page
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from morphsnn.classifier import AnyPath, Classifier
+from morphsnn.classifier import Classifier
 from morphsnn.data.cache import cached_frames, cached_survey
 from morphsnn.data.framing_plan import plan_framing
 from morphsnn.data.labels import class_indices, class_names
@@ -33,6 +33,7 @@ from snncore.app.progress import say, some_of
 from snncore.app.team import on_all_ranks, whole_team
 from snncore.devices import choose_device
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 
 @on_all_ranks()

@@ -1,17 +1,21 @@
 """A command line: results on standard output, a user's mistake as one line on standard error."""
 
 import io
+import json
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, redirect_stdout
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from snncore.app.text import error_text, printable
 from snncore.errors import InputError
 from snncore.launch import this_launch
+
+if TYPE_CHECKING:
+    from snncore.app.page import Table
 
 # Any other command would be done once for each of torchrun's ranks, into the same files.
 SHARED_AMONG_RANKS = ("morphsnn train", "morphsnn sweep", "gen1c benchmark")
@@ -75,6 +79,24 @@ def print_error(error: Exception | str) -> None:
 def print_lines(*lines: str) -> None:
     for line in lines:
         typer.echo(printable(line))
+
+
+def print_json(fields: object) -> None:
+    """One line of JSON, with paths as text. It is flushed, for a program that follows a stream."""
+    print(json.dumps(fields, default=str), flush=True)
+
+
+def print_paths(paths: Mapping[str, object]) -> None:
+    """Where a command left its files, each after its caption."""
+    width = max(map(len, paths)) + 1
+    print_lines(*(f"{caption + ':':{width}} {path}" for caption, path in paths.items()))
+
+
+def print_captioned(table: "Table") -> None:
+    """A page's table, under its caption and with an empty line after it."""
+    print_lines(table.caption, "")
+    print_table([table.header, *table.rows])
+    print_lines("")
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

@@ -1,6 +1,5 @@
 """RVT's preprocessed Gen1 and Gen4 recordings, which hold frames and not events."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from snncore.events import checks
 from snncore.events.formats.hdf5 import hdf5_file
 from snncore.events.formats.stream import blamed_on, damaged, library_errors
 from snncore.events.limits import MAX_FRAME_BYTES
+from snncore.files import AnyPath
 
 _FRAMES_FILE = "event_representations*.h5"
 _BELOW_RECORDING = "event_representations_v2/stacked_histogram*"
@@ -59,7 +59,7 @@ class StackedHistograms:
         return taken
 
 
-def open_histograms(path: str | os.PathLike[str]) -> StackedHistograms:
+def open_histograms(path: AnyPath) -> StackedHistograms:
     """Check one RVT recording, given as its folder, its histogram folder or its HDF5 file."""
     with blamed_on(Path(path)):
         path = _frames_file(Path(path))

@@ -1,6 +1,5 @@
 """Reading a recording, whole or in chunks."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from snncore.events.container import Events
 from snncore.events.formats import opened
 from snncore.events.formats.stream import Size
 from snncore.events.limits import MAX_FILE_BYTES
+from snncore.files import AnyPath
 
 _WHOLE_BLOCK_EVENTS = 2**22
 _LEAST_BLOCK_EVENTS = 2**16
@@ -19,7 +19,7 @@ _LEAST_BLOCK_EVENTS = 2**16
 _REORDER_EVENTS = 2**16
 
 
-def stated_size(path: str | os.PathLike[str]) -> Size | None:
+def stated_size(path: AnyPath) -> Size | None:
     """The `(width, height)` that a file's header gives, in numbers or by naming the chip.
 
     None means that `read_events` has to take the size from the events, or from its caller.
@@ -28,9 +28,7 @@ def stated_size(path: str | os.PathLike[str]) -> Size | None:
         return stream.size
 
 
-def read_events(
-    path: str | os.PathLike[str], width: int | None = None, height: int | None = None
-) -> Events:
+def read_events(path: AnyPath, width: int | None = None, height: int | None = None) -> Events:
     """Read a recording in any format of `EVENT_SUFFIXES`.
 
     The sensor's size is the caller's, else the file's, else the least that holds the events.
@@ -52,7 +50,7 @@ def read_events(
 
 
 def iter_events(
-    path: str | os.PathLike[str],
+    path: AnyPath,
     chunk_events: int = 2**20,
     width: int | None = None,
     height: int | None = None,

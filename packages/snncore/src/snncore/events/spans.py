@@ -1,7 +1,6 @@
 """The labels file that cuts a DVS-Gesture recording into gestures."""
 
 import math
-import os
 import re
 import unicodedata
 from pathlib import Path
@@ -12,6 +11,7 @@ from snncore.events.formats import table
 from snncore.events.formats.names import plain, unit_us
 from snncore.events.formats.stream import blamed_on
 from snncore.events.limits import MAX_TIME_US
+from snncore.files import AnyPath
 
 _COLUMNS = (
     re.compile(r"(?:class|label)()"),
@@ -36,7 +36,7 @@ class _Column(NamedTuple):
     names_unit: bool
 
 
-def labelled_spans(path: str | os.PathLike[str]) -> list[Span] | None:
+def labelled_spans(path: AnyPath) -> list[Span] | None:
     """The spans in `NAME_labels.csv` beside the recording `NAME.*`, or None if it has none.
 
     Labels stay text, as the file spells them, except that a whole number such as `3.0` is `3`.

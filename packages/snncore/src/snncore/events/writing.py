@@ -1,16 +1,15 @@
 """Saving events."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 
 from snncore.errors import InputError
 from snncore.events.container import Events
-from snncore.files import written_whole
+from snncore.files import AnyPath, written_whole
 
 
-def write_events(path: str | os.PathLike[str], events: Events) -> None:
+def write_events(path: AnyPath, events: Events) -> None:
     """Save events and their sensor's size as `.npz`. The file appears whole or not at all."""
     path = Path(path)
     if path.suffix.lower() != ".npz":

@@ -1,11 +1,9 @@
 """Results as text or JSON on standard output."""
 
-import json
-import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from snncore.app.command import print_lines, print_table
+from snncore.app.command import print_captioned, print_json, print_lines, print_paths, print_table
 
 if TYPE_CHECKING:
     from ssel_gnn.demo.workflow import Demo
@@ -17,28 +15,23 @@ def print_run(run: "Run", as_json: bool) -> None:
     from ssel_gnn.runs.folder import LABELS, MODEL, REFINED, REPORT, SUSPECT
 
     if as_json:
-        return _print_json({"run": run.folder, **run.report})
+        return print_json({"run": run.folder, **run.report})
     for part, size in (("validation", "val_nodes"), ("test", "test_nodes")):
         accuracy, nodes = run.report[f"{part}_accuracy"], run.report["sizes"][size]
         if accuracy is not None and nodes:
             print_lines(f"{part.capitalize()} accuracy: {accuracy:.1%} of {nodes:,} nodes")
     candidate, settings = run.report["choices"]["candidate"], run.classifier.model_.settings
-    return print_lines(
-        f'Validation chose "{candidate}", which {settings.edge_use}',
-        "",
-        f"Labels:        {run.folder / LABELS}",
-        f"Suspect edges: {run.folder / SUSPECT}",
-        f"Refined graph: {run.folder / REFINED}",
-        f"Model:         {run.folder / MODEL}",
-        f"Report:        {run.folder / REPORT}",
-    )
+    print_lines(f'Validation chose "{candidate}", which {settings.edge_use}', "")
+    files = {"Labels": LABELS, "Suspect edges": SUSPECT, "Refined graph": REFINED}
+    files |= {"Model": MODEL, "Report": REPORT}
+    return print_paths({caption: run.folder / name for caption, name in files.items()})
 
 
 def print_labels(found: "Labels", as_json: bool) -> None:
     rows = zip(found.ids, found.labels, found.confidence, strict=True)
     if as_json:
         for node, label, confidence in rows:
-            _print_json({"id": node, "label": label, "confidence": round(confidence, 6)})
+            print_json({"id": node, "label": label, "confidence": round(confidence, 6)})
     else:
         cells = ((node, label, f"{confidence:.3f}") for node, label, confidence in rows)
         print_table([("id", "label", "confidence"), *cells])
@@ -46,28 +39,14 @@ def print_labels(found: "Labels", as_json: bool) -> None:
 
 def print_report(report: "AttackReport", as_json: bool) -> None:
     if as_json:
-        return _print_json(report.to_dict())
-    table = report.headline
-    print_lines(table.caption, "")
-    print_table([table.header, *table.rows])
-    return print_lines("", f"Report: {report.page}")
+        return print_json(report.to_dict())
+    print_captioned(report.headline)
+    return print_paths({"Report": report.page})
 
 
 def print_demo(demo: "Demo", as_json: bool) -> None:
     if as_json:
-        return _print_json({"simulated": True, **asdict(demo)})
-    table = demo.table()
-    print_lines(table.caption, "")
-    print_table([table.header, *table.rows])
-    return print_lines(
-        "",
-        f"Planted edges are found at AUROC {demo.auroc:.2f}",
-        "",
-        f"Graph: {demo.graph}",
-        f"Run:   {demo.run}",
-        f"Plots: {demo.page}",
-    )
-
-
-def _print_json(fields: object) -> None:
-    sys.stdout.write(json.dumps(fields, default=str) + "\n")
+        return print_json({"simulated": True, **asdict(demo)})
+    print_captioned(demo.table())
+    print_lines(f"Planted edges are found at AUROC {demo.auroc:.2f}", "")
+    return print_paths({"Graph": demo.graph, "Run": demo.run, "Plots": demo.page})

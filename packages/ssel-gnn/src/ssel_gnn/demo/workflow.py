@@ -10,6 +10,7 @@ from torch_geometric.data import Data
 
 from snncore.app.page import Section, Table, write_page
 from snncore.app.progress import say
+from snncore.files import AnyPath
 from ssel_gnn.attacks import add_edges
 from ssel_gnn.attacks.pairs import pair, pairs_of
 from ssel_gnn.baselines import GCN, MLP
@@ -17,10 +18,9 @@ from ssel_gnn.baselines.baseline import Baseline
 from ssel_gnn.classifier import SSELClassifier
 from ssel_gnn.demo import files, plots
 from ssel_gnn.graphs import load_graph
-from ssel_gnn.graphs.load import PathLike
+from ssel_gnn.graphs.splits import without_test_labels
 from ssel_gnn.graphs.synthetic import citation_like
 from ssel_gnn.runs import folder, train
-from ssel_gnn.runs.matching import without_test_labels
 
 NODES, WORDS = 1000, 500
 EDGES_PER_NODE, HOMOPHILY = 2, 0.9  # With more edges, a vote of all neighbours needs no gate.
@@ -46,9 +46,9 @@ class Demo:
         return Table("Test accuracy on a simulated graph", ["Model", "Clean", "Tampered"], rows)
 
 
-def run_demo(out: PathLike, *, seed: int = 0, overwrite: bool = False) -> Demo:
+def run_demo(out: AnyPath, *, seed: int = 0, device: str = "auto", overwrite: bool = False) -> Demo:
     """Write a tampered graph, a run trained on it and a page of plots into the folder `out`."""
-    out = Path(out)
+    out, on_clean = Path(out), SSELClassifier(seed, device=device)
     folder.check_free(out, [PAGE], overwrite)
     say("This graph is simulated")
     clean = citation_like(
@@ -62,12 +62,12 @@ def run_demo(out: PathLike, *, seed: int = 0, overwrite: bool = False) -> Demo:
     )
     tampered = add_edges(clean, PLANTED_PER_EDGE, np.random.default_rng(seed))
     files.write_graph(tampered, out / GRAPH, overwrite)
-    run = train(out / GRAPH, out / RUN, seed=seed, overwrite=overwrite)
+    run = train(out / GRAPH, out / RUN, seed=seed, device=device, overwrite=overwrite)
     say("Training on the clean graph, and training the baselines")
     alone = _accuracy(MLP(seed), clean)
     accuracy = {
         "SSEL": {
-            "clean": _accuracy(SSELClassifier(seed), clean),
+            "clean": _accuracy(on_clean, clean),
             "tampered": run.report["test_accuracy"],
         },
         "GCN": {"clean": _accuracy(GCN(seed), clean), "tampered": _accuracy(GCN(seed), tampered)},

@@ -1,7 +1,6 @@
 """`load_graph`: one call for every kind of source."""
 
 import copy
-import os
 from pathlib import Path
 from typing import TypeAlias
 
@@ -9,23 +8,23 @@ import torch
 from torch_geometric.data import Data
 
 from snncore.errors import InputError
+from snncore.files import AnyPath
 from ssel_gnn.graphs import planetoid
-from ssel_gnn.graphs.build import MASKS, numbered
+from ssel_gnn.graphs.build import MASKS, names_of, numbered
 from ssel_gnn.graphs.npz import read_npz
 from ssel_gnn.graphs.text.folder import GraphFiles, find_files
 
-PathLike = str | os.PathLike[str]
-Source: TypeAlias = Data | PathLike | None
+Source: TypeAlias = Data | AnyPath | None
 
 
 def load_graph(
     source: Source = None,
     *,
-    edges: PathLike | None = None,
-    features: PathLike | None = None,
-    labels: PathLike | None = None,
+    edges: AnyPath | None = None,
+    features: AnyPath | None = None,
+    labels: AnyPath | None = None,
     split: int = 0,
-    root: PathLike | None = None,
+    root: AnyPath | None = None,
 ) -> Data:
     """Read a folder of CSV files, an edge file, an `.npz` file, a Planetoid set or a PyG `Data`.
 
@@ -57,10 +56,10 @@ def load_graph(
 
 def text_files(
     source: Source,
-    edges: PathLike | None,
-    features: PathLike | None,
-    labels: PathLike | None,
-    root: PathLike | None,
+    edges: AnyPath | None,
+    features: AnyPath | None,
+    labels: AnyPath | None,
+    root: AnyPath | None,
 ) -> GraphFiles | None:
     """The text files that `load_graph` reads, or None for a source of another kind."""
     given = {"edges": edges, "features": features, "labels": labels}
@@ -86,7 +85,7 @@ def text_files(
     return None
 
 
-def source_name(source: Source, edges: PathLike | None) -> str:
+def source_name(source: Source, edges: AnyPath | None) -> str:
     """What messages and reports call the graph."""
     return "the graph" if isinstance(source, Data) else str(source or edges)
 
@@ -95,7 +94,7 @@ def _is_npz(path: Path) -> bool:
     return path.suffix.lower() == ".npz" and path.is_file()
 
 
-def _is_name(source: Source, root: PathLike | None) -> bool:
+def _is_name(source: Source, root: AnyPath | None) -> bool:
     """A user's own folder called cora comes before the published set, unless `root` is given."""
     if not isinstance(source, str) or source.lower() not in planetoid.NAMES:
         return False
@@ -136,8 +135,7 @@ def _completed(given: Data, split: int) -> Data:
         "feature_names": 0 if data.x is None else data.x.shape[1],
     }
     for name, count in counts.items():
-        names = data[name] if name in data else numbered(count)
-        data[name] = list(map(str, names.tolist() if hasattr(names, "tolist") else names))
+        data[name] = names = numbered(count) if (own := names_of(data, name)) is None else own
         if len(names) < count or (len(names) > count and name != "class_names"):
             raise InputError(f"the graph has {len(names):,} {name}; give {count:,}")
     return data

@@ -4,7 +4,6 @@
 """
 
 import json
-import os
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,15 +15,15 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from snncore.errors import InputError
+from snncore.files import AnyPath
 from ssel_gnn.graphs.build import build_graph
 from ssel_gnn.graphs.npz import csr_parts, opened
 
 Attack = Literal["meta", "nettack"]
-Folder = str | os.PathLike[str]
 
 
 def published_graph(
-    folder: Folder, name: str, attack: Attack | None = None, rate: float | None = None
+    folder: AnyPath, name: str, attack: Attack | None = None, rate: float | None = None
 ) -> Data:
     """The largest component, clean or attacked. Node ids are positions in the clean file.
 
@@ -50,23 +49,23 @@ def published_graph(
     return build_graph(len(kept), adjacency.nonzero(), features, labels, masks, node_ids=ids)
 
 
-def published_rates(folder: Folder, name: str, attack: Attack) -> list[float]:
+def published_rates(folder: AnyPath, name: str, attack: Attack) -> list[float]:
     """The rates that have a file, rising. The clean graph's 0 is not among them."""
     return sorted(_attack_files(folder, name.lower(), attack))
 
 
-def nettack_targets(folder: Folder, name: str) -> Tensor:
+def nettack_targets(folder: AnyPath, name: str) -> Tensor:
     """The indices of the test nodes that nettack aimed at, on which accuracy is reported."""
     path = _existing(folder, "nettack", f"{name.lower()}_nettacked_nodes.json")
     return torch.tensor(_indices(path, "attacked_test_nodes"))
 
 
-def _attack_files(folder: Folder, name: str, attack: Attack) -> dict[float, Path]:
+def _attack_files(folder: AnyPath, name: str, attack: Attack) -> dict[float, Path]:
     files = Path(folder, attack).glob(f"{name}_{attack}_adj_[0-9]*.npz")
     return {float(file.stem.rpartition("_")[2]): file for file in files}
 
 
-def _attacked(folder: Folder, name: str, attack: Attack, rate: float | None, nodes: int) -> Any:
+def _attacked(folder: AnyPath, name: str, attack: Attack, rate: float | None, nodes: int) -> Any:
     files = _attack_files(folder, name, attack)
     if rate not in files:
         raise InputError(
@@ -79,7 +78,7 @@ def _attacked(folder: Folder, name: str, attack: Attack, rate: float | None, nod
     return adjacency
 
 
-def _existing(folder: Folder, *parts: str) -> Path:
+def _existing(folder: AnyPath, *parts: str) -> Path:
     path = Path(folder, *parts)
     if not path.is_file():
         raise InputError(

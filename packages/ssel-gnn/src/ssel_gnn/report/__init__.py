@@ -16,4 +16,4 @@ _MODULES = {
     "report": ("AttackReport",),
     "run": ("run_attacks",),
 }
-__getattr__ = on_first_use(__name__, _MODULES)
+__getattr__, __dir__ = on_first_use(__name__, _MODULES)

@@ -4,24 +4,26 @@ from pathlib import Path
 
 from snncore.app.progress import say, some_of
 from snncore.errors import InputError
+from snncore.files import AnyPath
 from ssel_gnn.classifier import SSELClassifier
 from ssel_gnn.graphs.build import numbered
-from ssel_gnn.graphs.load import PathLike, Source, load_graph, source_name, text_files
+from ssel_gnn.graphs.load import Source, load_graph, source_name, text_files
+from ssel_gnn.graphs.splits import without_test_labels
 from ssel_gnn.runs import folder
-from ssel_gnn.runs.matching import classes_in, with_classes, with_features, without_test_labels
+from ssel_gnn.runs.matching import classes_in, with_classes, with_features
 from ssel_gnn.runs.results import Labels, label_nodes, result_writers
 
 
 def predict(
-    run: PathLike,
+    run: AnyPath,
     graph: Source,
-    out: PathLike | None = None,
+    out: AnyPath | None = None,
     *,
-    edges: PathLike | None = None,
-    features: PathLike | None = None,
-    labels: PathLike | None = None,
+    edges: AnyPath | None = None,
+    features: AnyPath | None = None,
+    labels: AnyPath | None = None,
     split: int = 0,
-    root: PathLike | None = None,
+    root: AnyPath | None = None,
     device: str = "auto",
     overwrite: bool = False,
 ) -> Labels:

@@ -10,12 +10,13 @@ from torch_geometric.data import Data
 from snncore.app.json_files import JsonFormat
 from snncore.app.progress import say
 from snncore.errors import InputError
+from snncore.files import AnyPath
 from ssel_gnn.classifier import SSELClassifier
 from ssel_gnn.graphs.build import MASKS, undirected
-from ssel_gnn.graphs.load import PathLike, Source, load_graph, source_name, text_files
-from ssel_gnn.graphs.splits import check_masks, with_split
+from ssel_gnn.graphs.load import Source, load_graph, source_name, text_files
+from ssel_gnn.graphs.splits import blind, check_masks, with_split, without_test_labels
 from ssel_gnn.runs import folder
-from ssel_gnn.runs.matching import classes_in, with_classes, without_test_labels
+from ssel_gnn.runs.matching import classes_in, with_classes
 from ssel_gnn.runs.results import Labels, label_nodes, result_writers
 
 REPORT_FORMAT = JsonFormat(version=1)
@@ -33,13 +34,13 @@ class Run:
 
 def train(
     graph: Source,
-    out: PathLike,
+    out: AnyPath,
     *,
-    edges: PathLike | None = None,
-    features: PathLike | None = None,
-    labels: PathLike | None = None,
+    edges: AnyPath | None = None,
+    features: AnyPath | None = None,
+    labels: AnyPath | None = None,
     split: int = 0,
-    root: PathLike | None = None,
+    root: AnyPath | None = None,
     form: Literal["diffusion", "spiking"] = "diffusion",
     seed: int = 0,
     epochs: int | None = None,
@@ -89,8 +90,7 @@ def train(
 def _for_training(data: Data, seed: int, where: str) -> Data:
     """The graph with a split, and with no trace of the test labels, even in its list of classes."""
     check_masks(data)
-    seen = with_split(without_test_labels(data), seed)
-    seen.y = seen.y.masked_fill(~(seen.train_mask | seen.val_mask), -1)
+    seen = blind(with_split(without_test_labels(data), seed))
     seen = with_classes(seen, classes_in(seen))
     if (classes := len(seen.class_names)) < 2:
         raise InputError(
@@ -106,7 +106,7 @@ def _sizes(data: Data, labelled: Tensor) -> dict[str, int]:
     source, target = data.edge_index.cpu().numpy()
     return {
         "nodes": data.num_nodes,
-        "edges": undirected(source, target, data.num_nodes).shape[1] // 2,
+        "edges": undirected(source, target, data.num_nodes).nnz // 2,
         "features": len(data.feature_names),
         "classes": len(data.class_names),
         **{

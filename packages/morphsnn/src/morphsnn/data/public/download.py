@@ -1,7 +1,6 @@
 """`download`: fetch a public set through tonic or torchvision."""
 
 import importlib
-import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -13,6 +12,7 @@ from morphsnn.data.public.sets import public_samples
 from morphsnn.extras import require_extra
 from snncore.app.progress import say
 from snncore.errors import InputError
+from snncore.files import AnyPath
 
 
 class Fetcher(NamedTuple):
@@ -41,7 +41,7 @@ BY_HAND = {
 }
 
 
-def download(dataset: str, out: str | os.PathLike[str]) -> Path:
+def download(dataset: str, out: AnyPath) -> Path:
     """Fetch a set into the folder `out`, unless it is there. Returns `out`, to train on.
 
     The same call goes on after an interruption, and keeps the archives that came whole.
