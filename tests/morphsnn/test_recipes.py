@@ -157,7 +157,7 @@ def test_heavy_augmentation_resumes_exactly(optimizer, pictures, tmp_path, monke
 def test_settings_for_images_are_refused_on_events(sweeps, pictures, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="rand_augment is for images"):
         morphsnn.train(sweeps, tmp_path, Settings(rand_augment=5))
-    monkeypatch.setattr("morphsnn.extras.find_spec", lambda _: None)
+    monkeypatch.setattr("snncore.extras.find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"morphsnn\[images\]"):
         morphsnn.train(pictures, tmp_path, Settings(rand_augment=5))
 

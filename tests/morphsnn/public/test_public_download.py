@@ -116,14 +116,14 @@ def test_a_part_that_tonic_fetched_before_is_completed(tmp_path, serve, fill):
 @pytest.mark.parametrize(
     ("dataset", "message"),
     [
-        ("n-mnist", r'needs tonic: .*"\./packages/morphsnn\[datasets\]"'),
-        ("cifar10", r'needs torchvision: .*"\./packages/morphsnn\[images\]"'),
+        ("n-mnist", r"morphsnn\[datasets\]; run: pip install tonic$"),
+        ("cifar10", r"morphsnn\[images\]; run: pip install torchvision$"),
         ("imagenet", "cannot be fetched for you; put train and val"),
         ("mnist", "not a known data set"),
     ],
 )
 def test_what_cannot_be_fetched_is_explained(tmp_path, monkeypatch, dataset, message):
-    monkeypatch.setattr("morphsnn.extras.find_spec", lambda _: None)
+    monkeypatch.setattr("snncore.extras.find_spec", lambda _: None)
     with pytest.raises(InputError, match=message):
         download(dataset, tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -143,11 +143,11 @@ def test_a_claim_of_trillions_of_events_is_refused_unread(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "module"), [("a.es", "faery"), ("a.h5", "h5py"), ("a.mat", "scipy.io.matlab")]
+    ("name", "module"), [("a.es", "faery"), ("a.h5", "h5py"), ("a.mat", "scipy")]
 )
 def test_a_missing_library_names_the_command(name, module, saved, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(InputError, match=r'pip install "\./packages/snncore\[formats\]"'):
+    with pytest.raises(InputError, match=rf"snncore\[formats\]; run: pip install {module}$"):
         read_events(saved(name, b""))
 
 

@@ -17,10 +17,10 @@ from torch import Tensor, nn
 
 from morphsnn.classifier import Classifier, opened
 from morphsnn.data.samples import frames_of
-from morphsnn.extras import require_extra
 from morphsnn.framing import AnyFraming, ImageFraming
 from morphsnn.ood import Evidence
 from snncore.errors import InputError
+from snncore.extras import require_extra
 from snncore.files import AnyPath, written_whole
 
 NEEDED = ("onnx", "onnxruntime", "onnxscript")
@@ -89,7 +89,7 @@ def _check_target(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path}: is not the name of an ONNX file; give one that ends in .onnx")
     if path.exists() and not overwrite:
         raise InputError(f"{path}: already exists; choose another --out, or pass --overwrite")
-    require_extra("onnx", "exporting", *NEEDED)
+    require_extra("morphsnn[onnx]", "exporting", *NEEDED)
 
 
 def _check_inputs(framing: AnyFraming, files: Sequence[AnyPath]) -> list[Tensor]:

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from morphsnn.extras import require_extra
 from morphsnn.framing import ImageFraming
 from morphsnn.settings import Settings
+from snncore.extras import require_extra
 
 SETTINGS = ("least_crop", "rand_augment", "random_erasing", "mixup", "cutmix")
 # Images that share a draw. Batches are shuffled, so each image still meets every draw.
@@ -26,7 +26,7 @@ class ImageAugmentation:
     """Draws from torch's global generator, and works on the images' device."""
 
     def __init__(self, settings: Settings, framing: ImageFraming, classes: int) -> None:
-        require_extra("images", asked_for(settings)[0], "torchvision")
+        require_extra("morphsnn[images]", asked_for(settings)[0], "torchvision")
         from torchvision.transforms import v2
 
         grey = [round(255 * mean) for mean in framing.mean]

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from morphsnn.data.files import list_files
 from morphsnn.data.public.catalog import set_named
 from morphsnn.data.public.sets import public_samples
-from morphsnn.extras import require_extra
 from snncore.app.progress import say
 from snncore.errors import InputError
+from snncore.extras import require_extra
 from snncore.files import AnyPath
 
 
@@ -54,7 +54,7 @@ def download(dataset: str, out: AnyPath) -> Path:
     if dataset in BY_HAND:
         raise InputError(f"{out}: {dataset} cannot be fetched for you; {way_to_get(dataset, out)}")
     fetcher = FETCHERS[dataset]
-    require_extra(EXTRAS[fetcher.library], f"fetching {dataset}", fetcher.library)
+    require_extra(f"morphsnn[{EXTRAS[fetcher.library]}]", f"fetching {dataset}", fetcher.library)
     if (out / fetcher.folder).exists():  # The library completes what it began.
         _fetch(dataset, out, out)
     else:

@@ -10,8 +10,7 @@ from snncore.events.formats.stream import Stream, extra, library_errors
 
 
 def hdf5_file(name: str) -> Any:
-    h5py = extra("h5py")
-    extra("hdf5plugin")  # registers Blosc and the other filters that event data sets use
+    h5py = extra("h5py", "hdf5plugin")  # for Blosc and the other filters that event data sets use
     with library_errors():
         return h5py.File(name, "r")
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from snncore.errors import InputError
+from snncore.extras import require_extra
 
 Size = tuple[int, int]  # width, height
 
@@ -69,12 +70,9 @@ def library_errors() -> Iterator[None]:
         raise damaged(" ".join(str(error).split())[:200] or type(error).__name__) from error
 
 
-def extra(module: str) -> ModuleType:
-    """Import a library of the `formats` extra."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise InputError(
-            f"this format needs {module.partition('.')[0]}: in the project's folder, run "
-            'pip install "./packages/snncore[formats]"'
-        ) from error
+def extra(module: str, *plugins: str) -> ModuleType:
+    """Import a library of the `formats` extra, and those that register themselves with it."""
+    require_extra("snncore[formats]", "this format", module.partition(".")[0], *plugins)
+    for plugin in plugins:
+        importlib.import_module(plugin)
+    return importlib.import_module(module)
