@@ -138,6 +138,7 @@ def test_edges_alone_are_a_graph_with_numbers_in_order(tmp_path):
         ({"edges": "1,2\n", "features": "3,0,1,2\n1,5,6,0\n2,7,8,0\n"}, ["1", "2", "3"]),
         ({"edges": "user,friend\n1,2\n", "labels": "user,topic\n1,x\n"}, ["1", "2"]),
         ({"edges": "1,2\n", "labels": "1,node\n2,hub\n"}, ["1", "2"]),
+        ({"edges": "1,Total\nTotal,2\n", "labels": "id,label\nTotal,oil\n"}, ["1", "2", "Total"]),
         ({"edges": "source,target\nid,node\n", "labels": "id,label\nid,x\n"}, ["id", "node"]),
     ],
 )
@@ -173,6 +174,9 @@ def test_a_header_is_no_node_and_a_first_row_is_no_header(tmp_path, files, ids):
         ({"labels": "id,label,split\n7,cat,tarin\n"}, "row 2: the split is 'tarin'"),
         ({"labels": "id,name,topic\n7,a,b\n"}, "no column is called label"),
         ({"labels": "id,label\n"}, "has no rows"),
+        ({"edges": EDGES + "Total,7\n"}, "edges.csv: its last row, 'Total', looks like a summary"),
+        ({"features": FEATURES + "\nGrand Total,15,1.35\n"}, "its last row, 'Grand Total', looks"),
+        ({"labels": LABELS + "COUNT:,4,\n"}, "labels.csv: its last row, 'COUNT:', looks"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, files, message):

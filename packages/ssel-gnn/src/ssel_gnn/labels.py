@@ -5,10 +5,9 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from snncore.errors import InputError
+from ssel_gnn.graphs.build import LIMITS
 from ssel_gnn.graphs.splits import check_apart, mask_of, with_split
 from ssel_gnn.reading import node_count
-
-MAX_CLASSES = 10_000
 
 
 def labels_under(data: Data, mask_name: str) -> Tensor | None:
@@ -71,8 +70,8 @@ def _labels(data: Data, mask: Tensor) -> Tensor:
             f"y is not one whole number for each of the {len(mask):,} nodes; -1 is unknown"
         )
     labels = torch.where(mask, y.cpu().flatten().long(), -1).clamp(min=-1)
-    if labels.max() >= MAX_CLASSES:
+    if labels.max() >= (limit := LIMITS["classes"]):
         raise InputError(
-            f"y holds {int(labels.max()):,}; number the classes from 0, below {MAX_CLASSES:,}"
+            f"y holds {int(labels.max()):,}; number the classes from 0, below {limit:,}"
         )
     return labels

@@ -12,8 +12,10 @@ from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn.features import FeatureScale, Rows, as_rows
+from ssel_gnn.graphs.build import names_of, undirected
+from ssel_gnn.sparse.adjacency import check_edges
 from ssel_gnn.sparse.matrix import Matrix, SparseRows
-from ssel_gnn.topology.evidence import Candidates, Topology, alike_cosine, undirected
+from ssel_gnn.topology.evidence import Candidates, Topology, alike_cosine
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class Reader:
 
     def read(self, data: Data) -> "Graph":
         """The last graph is kept by its content, since finding neighbours is the slow part."""
-        links, rows = undirected(edges_of(data), node_count(data)), self._rows(data)
+        links, rows = _links(data), self._rows(data)
         digest = hashlib.sha256(repr(rows.shape).encode())
         parts = (rows.indptr, rows.indices, rows.data) if issparse(rows) else (rows,)
         for part in (links.indptr, links.indices, *parts):
@@ -113,6 +115,13 @@ def edges_of(data: Data) -> Tensor:
     return data.edge_index.detach().cpu().as_subclass(Tensor)
 
 
+def _links(data: Data) -> csr_array:
+    edge_index, nodes = edges_of(data), node_count(data)
+    check_edges(edge_index, nodes)
+    source, target = edge_index.numpy()
+    return undirected(source, target, nodes).astype(np.float32)
+
+
 def _feature_rows(data: Data) -> Rows | None:
     nodes = node_count(data)
     if data.x is None or not (rows := as_rows(data.x)).shape[1]:
@@ -127,9 +136,3 @@ def _node_ids(data: Data) -> list[str]:
     if ids is not None and len(ids) != nodes:
         raise InputError(f"there are {len(ids):,} node_ids for {nodes:,} nodes; give one for each")
     return ids or list(map(str, range(nodes)))
-
-
-def names_of(data: Data, field_name: str) -> list[str] | None:
-    if (names := getattr(data, field_name, None)) is None:
-        return None
-    return list(map(str, names.tolist() if hasattr(names, "tolist") else names))

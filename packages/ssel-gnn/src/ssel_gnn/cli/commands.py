@@ -138,8 +138,11 @@ def demo(
         "runs/ssel-demo"
     ),
     seed: Seed = 0,
+    device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Tamper with a simulated graph, train on it, and write a page of plots."""
-    output.print_demo(ssel_gnn.run_demo(out, seed=seed, overwrite=overwrite), as_json)
+    output.print_demo(
+        ssel_gnn.run_demo(out, seed=seed, device=device, overwrite=overwrite), as_json
+    )

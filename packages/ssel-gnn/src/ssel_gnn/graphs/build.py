@@ -39,6 +39,12 @@ def numbered(count: int) -> list[str]:
     return list(map(str, range(count)))
 
 
+def names_of(data: Data, field_name: str) -> list[str] | None:
+    if (names := getattr(data, field_name, None)) is None:
+        return None
+    return list(map(str, names.tolist() if hasattr(names, "tolist") else names))
+
+
 def build_graph(
     nodes: int,
     ends: tuple[NDArray[Any], NDArray[Any]],
@@ -51,9 +57,10 @@ def build_graph(
     feature_names: list[str] | None = None,
 ) -> Data:
     """The graph with each edge in both directions, sorted, and with no repeats or loops."""
+    links = undirected(*ends, nodes)
     data = Data(
         x=None if features is None else feature_tensor(features),
-        edge_index=undirected(*ends, nodes),
+        edge_index=torch.from_numpy(np.stack(links.tocoo().coords, dtype=np.int64)),
         y=torch.from_numpy(labels.astype(np.int64)),
         num_nodes=nodes,
         **{name: torch.from_numpy(mask & (labels >= 0)) for name, mask in masks.items()},
@@ -64,12 +71,11 @@ def build_graph(
     return data
 
 
-def undirected(source: NDArray[Any], target: NDArray[Any], nodes: int) -> Tensor:
-    apart = source != target
-    source, target = source[apart].astype(np.int32), target[apart].astype(np.int32)
-    one_way = sparse.csr_array((np.ones(len(source), bool), (source, target)), (nodes, nodes))
-    both = (one_way + one_way.T).tocoo()
-    return torch.from_numpy(np.stack(both.coords, dtype=np.int64))
+def undirected(source: NDArray[Any], target: NDArray[Any], nodes: int) -> sparse.csr_array:
+    """True for both directions of each edge, without repeats or loops, whatever their order."""
+    ends = source.astype(np.int32, copy=False), target.astype(np.int32, copy=False)
+    given = sparse.csr_array((source != target, ends), (nodes, nodes))
+    return given + given.T
 
 
 def mostly_zero(matrix: Matrix) -> bool:

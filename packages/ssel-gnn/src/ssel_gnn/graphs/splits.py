@@ -49,6 +49,20 @@ def with_split(data: Data, seed: int = 0, *, test: bool = False) -> Data:
     return result
 
 
+def without_test_labels(data: Data) -> Data:
+    hidden = copy.copy(data)
+    if "test_mask" in data:
+        hidden.y = data.y.masked_fill(data.test_mask, -1)
+    return hidden
+
+
+def blind(data: Data) -> Data:
+    """A copy that has labels only for the training and validation nodes."""
+    hidden = without_test_labels(data)
+    hidden.y = hidden.y.where(data.train_mask | data.val_mask, -1)
+    return hidden
+
+
 def check_masks(data: Data) -> None:
     """Each mask marks nodes, and no labelled node is under two."""
     masks = {name: mask_of(data, name, len(data.y)) for name in MASKS if name in data}

@@ -1,6 +1,5 @@
 """The graphs of a report: the user's, the published ones, and each attack's version of them."""
 
-import copy
 import hashlib
 import zlib
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from ssel_gnn import attacks
 from ssel_gnn.attacks.pairs import pairs_of
 from ssel_gnn.baselines.inputs import compact_rows
 from ssel_gnn.graphs.published import nettack_targets, published_graph
+from ssel_gnn.graphs.splits import blind
 from ssel_gnn.report.catalogue import CLEAN, POISONING, PUBLISHED_FOLDERS, Condition
 
 AT_RANDOM: dict[str, Callable[[Data, float, np.random.Generator], Data]] = {
@@ -72,13 +72,6 @@ class Study:
             assert self.published is not None
             scored = torch.as_tensor(nettack_targets(self.published, self.published_name))
         return float((predicted.cpu() == data.y)[scored].double().mean())
-
-
-def blind(data: Data) -> Data:
-    """A copy that has labels only for the training and validation nodes."""
-    hidden = copy.copy(data)
-    hidden.y = data.y.where((data.train_mask | data.val_mask) & ~data.test_mask, -1)
-    return hidden
 
 
 def describe(data: Data) -> dict[str, Any]:

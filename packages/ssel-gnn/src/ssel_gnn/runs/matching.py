@@ -10,13 +10,6 @@ from snncore.app.progress import some_of
 from snncore.errors import InputError
 
 
-def without_test_labels(data: Data) -> Data:
-    hidden = copy.copy(data)
-    if "test_mask" in data:
-        hidden.y = data.y.masked_fill(data.test_mask, -1)
-    return hidden
-
-
 def classes_in(data: Data) -> list[str]:
     """The names of the classes that some node has."""
     return [data.class_names[each] for each in data.y.unique().tolist() if each >= 0]

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array, csr_array
 from torch import Tensor
 
 from ssel_gnn.features import Rows
-from ssel_gnn.sparse.adjacency import Adjacency, check_edges
+from ssel_gnn.sparse.adjacency import Adjacency
 from ssel_gnn.topology.neighbours import feature_neighbours
 from ssel_gnn.topology.products import Indices, pair_products
 
@@ -55,14 +55,6 @@ class Candidates(NamedTuple):
         return Candidates(
             edges, self.observed[kept], self.neighbour[kept], self.evidence[:, kept], self.nearness
         )
-
-
-def undirected(edge_index: Tensor, nodes: int) -> csr_array:
-    """Ones for both directions of each edge, without repeats or loops, whatever their order."""
-    check_edges(edge_index, nodes)
-    source, target = edge_index.cpu().numpy().astype(np.int32)
-    given = csr_array((source != target, (source, target)), (nodes, nodes))
-    return csr_array(given + given.T, dtype=np.float32)
 
 
 def alike_cosine(rows: Rows) -> float:

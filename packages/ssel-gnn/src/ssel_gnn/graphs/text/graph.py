@@ -11,7 +11,7 @@ from torch_geometric.data import Data
 from snncore.app.progress import say
 from snncore.errors import InputError
 from ssel_gnn.graphs.build import MASKS, build_graph, check_size
-from ssel_gnn.graphs.text import notes
+from ssel_gnn.graphs.text import notes, totals
 from ssel_gnn.graphs.text.edges import read_edges
 from ssel_gnn.graphs.text.folder import GraphFiles
 from ssel_gnn.graphs.text.ids import Names
@@ -35,15 +35,18 @@ def read_graph(files: GraphFiles) -> Data:
     }
     codes = edges.codes
     if edges.top_is_edge(names, [table.codes for table in tables.values()]):
-        codes = np.column_stack([codes, names.encode(pl.Series(edges.top_ends))])
+        codes = np.column_stack([names.encode(pl.Series(edges.top_ends)), codes])
     ids, place = names.ordered()
     if not ids:
         raise InputError(f"{files.edges}: has no edges below its header; add some")
     check_size(files.edges, nodes=len(ids))
     ends = place[codes]
     del edges, codes
+    if ends.size:
+        totals.check_last_edge(files.edges, ends, ids)
     row_of = {path: table.row_of_each(ids, place) for path, table in tables.items()}
     for path, table in tables.items():
+        totals.check_last_node(path, int(place[table.codes[-1]]), ends, ids)
         if ends.size and (row_of[path] == len(table.codes))[ends].all():
             raise InputError(
                 f"{path}: none of its ids, such as {ids[place[table.codes[0]]][:40]!r}, is in "
