@@ -29,6 +29,7 @@ def is_sequential(export: Path) -> bool:
 
 
 def run(*command: object, cwd: Path | None = None) -> str:
+    """The command's output. If it fails, the error holds all that it printed."""
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,

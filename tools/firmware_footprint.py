@@ -5,7 +5,6 @@ python tools/firmware_footprint.py MODEL --out DIR
 
 import argparse
 import re
-import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from elftools.elf.elffile import ELFFile
 
+from core_builds import run
 from offline_platformio import build_all
 from snncore.app.command import print_table
 
@@ -59,8 +59,7 @@ def stack_bound(image: Path, reset: int, handlers: set[int], constants: set[int]
     It counts every push of a function at once, and takes a call through a pointer to reach any
     function whose address is among `constants`.
     """
-    command = ["arm-none-eabi-objdump", "-d", "--no-show-raw-insn", image]
-    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    listing = run("arm-none-eabi-objdump", "-d", "--no-show-raw-insn", image)
     frames, callees, owner = defaultdict(int), defaultdict(set), {}
     entries = {int(at[1], 16) for at in map(_FUNCTION.match, listing.splitlines()) if at}
     pointed_to = entries & {each - 1 for each in constants}

@@ -15,15 +15,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from core_builds import FIRMWARE, is_sequential
+from core_builds import FIRMWARE, is_sequential, run
 
 
 def cmake_build(folder: Path, model: Path, **settings: str) -> Path:
+    """Build the firmware in `folder`. `settings` are CMake's variables."""
     options = [f"-D{name}={value}" for name, value in {"EMDD_MODEL": model, **settings}.items()]
-    for arguments in (["-S", FIRMWARE, "-B", folder, *options], ["--build", folder, "-j", "2"]):
-        done = subprocess.run(["cmake", *arguments], capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"CMake failed:\n{done.stdout}{done.stderr}")
+    run("cmake", "-S", FIRMWARE, "-B", folder, *options)
+    run("cmake", "--build", folder, "-j", 2)
     return folder
 
 

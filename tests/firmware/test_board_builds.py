@@ -9,6 +9,7 @@ from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
 import subjects
+from core_builds import run
 from firmware_footprint import measure, symbols
 from host_board import FIRMWARE, cmake_build
 from offline_platformio import BOARDS, offline_copy, pio_run
@@ -19,10 +20,6 @@ def images(tmp_path_factory, golden):
     return subjects.platformio_images(tmp_path_factory, golden.export)
 
 
-def output(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
 def assert_fit_to_upload(image, scratch):
     """OpenOCD writes the ELF file's segments, and a J-Link the hex file."""
     with image.open("rb") as file:
@@ -31,7 +28,7 @@ def assert_fit_to_upload(image, scratch):
     assert start == (0 if "nrf" in str(image.parent.name) else 0x08000000)
     assert not loaded[0]["p_flags"] & P_FLAGS.PF_W  # Newer linkers warn of that.
     binary = scratch / "flash.bin"
-    output("arm-none-eabi-objcopy", "-Iihex", "-Obinary", image.with_suffix(".hex"), binary)
+    run("arm-none-eabi-objcopy", "-Iihex", "-Obinary", image.with_suffix(".hex"), binary)
     assert binary.read_bytes() == flash
     at = {name: address - start for name, (address, _) in symbols(image).items()}
     checksum = zlib.crc32(flash[at["emdd_constants_start"] : at["emdd_constants_end"]])
@@ -45,7 +42,7 @@ def test_what_is_uploaded_holds_the_checksum(images, tmp_path, board):
 
 @pytest.mark.parametrize("board", BOARDS)
 def test_the_links_do_not_depend_on_the_speed_of_the_c_library(images, board):
-    functions = output("arm-none-eabi-objdump", "-d", images[board]).split("\n\n")
+    functions = run("arm-none-eabi-objdump", "-d", images[board]).split("\n\n")
     of_links = [each for each in functions if re.match(r"\w+ <\w*(answer|spi|uart)", each)]
     assert len(of_links) >= 4
     assert not [each for each in of_links if "<mem" in each]
@@ -62,7 +59,7 @@ def test_all_ram_fits_8_kb_at_the_paper_s_size(images, golden, board):
 
 @pytest.mark.parametrize("board", BOARDS)
 def test_each_m4_uses_its_fpu(images, board):
-    attributes = output("arm-none-eabi-readelf", "-A", images[board])
+    attributes = run("arm-none-eabi-readelf", "-A", images[board])
     has_fpu = board != "genericSTM32F103RE"
     assert ("Tag_ABI_VFP_args: VFP registers" in attributes) == has_fpu
     assert ("__aeabi_fmul" in symbols(images[board])) != has_fpu

@@ -22,9 +22,19 @@
 #ifdef EMDD_SPI_CONTROLLER_HZ
 #define SPI(offset) REGISTER(0x4002F000u + (offset)) /* SPIM3 */
 #define SPI_INTERRUPT 47
+#define SPI_PSEL_MOSI SPI(0x50Cu)
+#define SPI_PSEL_MISO SPI(0x510u)
+#define SPI_EVENTS_DONE SPI(0x118u) /* END */
+#define SPI_INTEN_DONE BIT(6)
+#define SPI_ENABLED 7u
 #else
 #define SPI(offset) REGISTER(0x40004000u + (offset)) /* SPIS1 */
 #define SPI_INTERRUPT 4
+#define SPI_PSEL_MISO SPI(0x50Cu)
+#define SPI_PSEL_MOSI SPI(0x510u)
+#define SPI_EVENTS_DONE SPI(0x128u) /* ACQUIRED */
+#define SPI_INTEN_DONE BIT(10)
+#define SPI_ENABLED 2u
 #endif
 
 /* Both have these at the same offsets. */
@@ -47,6 +57,8 @@ static inline void emdd_nrf52_spi_lend(const emdd_exchange *exchange) {
     emdd_barrier();
 }
 
+/* The pins' directions and the settings of one role, from spi_target.c or spi_controller.c. */
+void emdd_nrf52_spi_configure(void);
 void emdd_nrf52_spi_open(void);
 void emdd_nrf52_spi_interrupt(void);
 

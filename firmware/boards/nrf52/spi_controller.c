@@ -13,14 +13,9 @@
 #endif
 
 #define TASKS_START SPI(0x010u)
-#define EVENTS_END SPI(0x118u)
-#define PSEL_MOSI SPI(0x50Cu)
-#define PSEL_MISO SPI(0x510u)
 #define FREQUENCY SPI(0x524u)
 #define CSNDUR SPI(0x564u)
 
-#define INTEN_END BIT(6)
-#define ENABLED 7u
 #define SELECT_CYCLES 64u /* 1 us around the clock, and between exchanges */
 
 /* Anomaly 198: what SPIM3 sends is corrupted if the processor uses the same block of RAM, unless
@@ -32,21 +27,14 @@ static uint32_t block_bit(const uint8_t *byte) {
     return BIT(block < 8u ? block : 8u);
 }
 
-void emdd_nrf52_spi_open(void) {
+void emdd_nrf52_spi_configure(void) {
     GPIO_OUTSET(SPI_CS_PIN) = BIT(SPI_CS_PIN % 32u);
     GPIO_PIN_CNF(SPI_CS_PIN) = PIN_OUTPUT | PIN_HIGH_DRIVE;
     GPIO_PIN_CNF(SPI_SCK_PIN) = PIN_OUTPUT | PIN_HIGH_DRIVE;
     GPIO_PIN_CNF(SPI_MOSI_PIN) = PIN_OUTPUT | PIN_HIGH_DRIVE;
     GPIO_PIN_CNF(SPI_MISO_PIN) = PIN_INPUT | PIN_PULL_DOWN;
-    SPI_PSEL_CSN = SPI_CS_PIN;
-    SPI_PSEL_SCK = SPI_SCK_PIN;
-    PSEL_MOSI = SPI_MOSI_PIN;
-    PSEL_MISO = SPI_MISO_PIN;
     FREQUENCY = FREQUENCY_CODE;
     CSNDUR = SELECT_CYCLES;
-    SPI_INTENSET = INTEN_END;
-    SPI_ENABLE = ENABLED;
-    emdd_enable_interrupt(SPI_INTERRUPT);
 }
 
 void emdd_board_spi_arm(void) {
@@ -58,14 +46,6 @@ void emdd_board_spi_arm(void) {
         block_bit(exchange.send) | block_bit(exchange.send + exchange.send_bytes - 1u);
     emdd_nrf52_spi_lend(&exchange);
     TASKS_START = 1;
-}
-
-void emdd_nrf52_spi_interrupt(void) {
-    if (EVENTS_END) {
-        emdd_write_and_wait(&EVENTS_END, 0);
-        emdd_app_spi_end(SPI_RXD_AMOUNT);
-        emdd_board_spi_arm();
-    }
 }
 
 #endif

@@ -5,30 +5,18 @@
 #if EMDD_NRF == 52840 && !defined EMDD_SPI_CONTROLLER_HZ
 
 #define TASKS_RELEASE SPI(0x028u)
-#define EVENTS_ACQUIRED SPI(0x128u)
 #define SHORTS SPI(0x200u)
 #define SEMSTAT SPI(0x400u)
-#define PSEL_MISO SPI(0x50Cu)
-#define PSEL_MOSI SPI(0x510u)
 
 #define SHORTS_END_ACQUIRE BIT(2)
-#define INTEN_ACQUIRED BIT(10)
 #define SEMSTAT_PROCESSOR 1u /* as after a reset */
-#define ENABLED 2u
 
-void emdd_nrf52_spi_open(void) {
+void emdd_nrf52_spi_configure(void) {
     GPIO_PIN_CNF(SPI_CS_PIN) = PIN_INPUT | PIN_PULL_UP;
     GPIO_PIN_CNF(SPI_SCK_PIN) = PIN_INPUT | PIN_PULL_DOWN;
     GPIO_PIN_CNF(SPI_MOSI_PIN) = PIN_INPUT | PIN_PULL_DOWN;
     GPIO_PIN_CNF(SPI_MISO_PIN) = PIN_INPUT | PIN_HIGH_DRIVE; /* SPIS drives it while selected */
-    SPI_PSEL_CSN = SPI_CS_PIN;
-    SPI_PSEL_SCK = SPI_SCK_PIN;
-    PSEL_MOSI = SPI_MOSI_PIN;
-    PSEL_MISO = SPI_MISO_PIN;
     SHORTS = SHORTS_END_ACQUIRE;
-    SPI_INTENSET = INTEN_ACQUIRED;
-    SPI_ENABLE = ENABLED;
-    emdd_enable_interrupt(SPI_INTERRUPT);
 }
 
 void emdd_board_spi_arm(void) {
@@ -38,14 +26,6 @@ void emdd_board_spi_arm(void) {
     }
     emdd_nrf52_spi_lend(&exchange);
     TASKS_RELEASE = 1;
-}
-
-void emdd_nrf52_spi_interrupt(void) {
-    if (EVENTS_ACQUIRED) {
-        emdd_write_and_wait(&EVENTS_ACQUIRED, 0);
-        emdd_app_spi_end(SPI_RXD_AMOUNT);
-        emdd_board_spi_arm();
-    }
 }
 
 #endif
