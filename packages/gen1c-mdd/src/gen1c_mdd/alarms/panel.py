@@ -12,7 +12,7 @@ from gen1c_mdd.alarms.branches import BRANCHES, GAUGE_BRANCHES, raw_values
 from gen1c_mdd.alarms.cusum import Sums, Whole
 from gen1c_mdd.alarms.gain import Histograms
 from gen1c_mdd.alarms.limits import calibrate
-from gen1c_mdd.alarms.support import FRAMES_PER_HOUR, Support, check_rate
+from gen1c_mdd.alarms.support import FRAMES_PER_HOUR, Support, alarms_raised, check_rate
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.clean import MIN_FITTING_FRAMES, Doubles, require_frames
 from gen1c_mdd.detectors.scaling import Scaler
@@ -67,8 +67,7 @@ class Panel:
         holds = np.array([branch.hold for branch in branches], np.int64)
         support = Support(float(false_alarms_per_hour), frames, 0)
         panel = cls(histograms, Scaler(usual, allowances - usual), thresholds, holds, support)
-        standing = (panel.alarms(panel.scaler(each)).any(1) for each in values)
-        raised = sum(int((np.diff(each, prepend=0) > 0).sum()) for each in standing)
+        raised = alarms_raised(panel.alarms(panel.scaler(each)) for each in values)
         return replace(panel, support=replace(support, clean_alarms=raised))
 
     @cached_property
@@ -101,27 +100,23 @@ class Panel:
             "branch.scale": self.scaler.scale,
             "thresholds": self.thresholds,
             "holds": self.holds,
-            "rate": np.array([self.support.asked_per_hour]),
-            "clean": np.array([self.support.clean_frames, self.support.clean_alarms], np.int64),
+            **self.support.to_arrays(),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Panel":
         """The panel that gave `arrays`. They are checked, since they may come from a file."""
         stored = StoredArrays(arrays)
-        holds, clean = stored.counts("holds", least=1), stored.counts("clean", least=0)
+        holds = stored.counts("holds", least=1)
         if len(holds) not in (len(GAUGE_BRANCHES), len(BRANCHES)):
             refuse("holds", "is not for these branches")
-        if len(clean) != 2 or not clean[0]:
-            refuse("clean", "does not count frames and alarms")
         shapes = stored.floats("histograms", None, LEVELS)
         if not shapes.size or shapes.min() < 0 or not np.allclose(shapes.sum(1), 1):
             refuse("histograms", "does not hold shares")
-        thresholds, (rate,) = stored.floats("thresholds", len(holds)), stored.floats("rate", 1)
+        thresholds = stored.floats("thresholds", len(holds))
         if thresholds.min() <= 0:
             refuse("thresholds", "has an entry that is zero or negative")
-        check_rate(rate)
-        scaler, support = stored.scaler("branch", len(holds)), Support(float(rate), *clean)
+        scaler, support = stored.scaler("branch", len(holds)), Support.from_stored(stored)
         return cls(Histograms(shapes), scaler, thresholds, np.array(holds, np.int64), support)
 
 

@@ -1,11 +1,16 @@
 """What the clean data can say about the rate of false alarms."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaincinv
 
+from gen1c_mdd.detectors.stored import StoredArrays, refuse
 from gen1c_mdd.recordings import FRAME_US
 from snncore.errors import InputError
 
@@ -15,10 +20,16 @@ LEAST_RATE, MOST_RATE = 1e-4, 60
 
 
 def check_rate(per_hour: float) -> None:
+    """Refuse a rate of false alarms that thresholds cannot be set for."""
     if not isinstance(per_hour, Real) or not LEAST_RATE <= per_hour <= MOST_RATE:
         raise InputError(
             f"{per_hour} false alarms an hour cannot be set; choose {LEAST_RATE:g} to {MOST_RATE}"
         )
+
+
+def alarms_raised(recordings: Iterable[NDArray[np.bool_]]) -> int:
+    """How often an alarm begins, from where each branch's stands `[N, B]` in each recording."""
+    return sum(int((np.diff(each.any(1), prepend=0) > 0).sum()) for each in recordings)
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,18 @@ class Support:
     def hours_needed(self) -> float:
         """The least clean data that could show the rate asked for."""
         return -math.log(1 - CONFIDENCE) / self.asked_per_hour
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        counts = np.array([self.clean_frames, self.clean_alarms], np.int64)
+        return {"rate": np.array([self.asked_per_hour]), "clean": counts}
+
+    @classmethod
+    def from_stored(cls, stored: StoredArrays) -> "Support":
+        clean = stored.counts("clean", least=0)
+        if len(clean) != 2 or not clean[0]:
+            refuse("clean", "does not count frames and alarms")
+        check_rate(rate := stored.floats("rate", 1).item())
+        return cls(rate, *clean)
 
     def __str__(self) -> str:
         alarms = f"{self.clean_alarms} false alarm{'' if self.clean_alarms == 1 else 's'}"

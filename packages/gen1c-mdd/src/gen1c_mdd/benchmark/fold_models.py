@@ -198,4 +198,5 @@ class FoldModels:
 
 
 def joined(parts: Sequence[Arrays]) -> Arrays:
+    """Each entry of the parts, end to end."""
     return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}

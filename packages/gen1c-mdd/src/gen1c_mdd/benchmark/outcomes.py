@@ -47,8 +47,10 @@ def under(prefix: str, arrays: Arrays) -> Arrays:
 
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    """The entries as `prefix/NAME`, which `under` gives back."""
     return {f"{prefix}/{key}": each for key, each in arrays.items()}
 
 
 def trials(outcomes: Sequence[Outcome], family: str, severity: int = WORST) -> list[Arrays]:
+    """Each recording's trial under one family and severity."""
     return [outcome.damaged[family, severity] for outcome in outcomes]

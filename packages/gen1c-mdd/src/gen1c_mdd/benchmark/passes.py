@@ -25,6 +25,7 @@ class Piece(NamedTuple):
 
 
 def chunks_with_rows(recording: Recording) -> Iterator[tuple[slice, Frames]]:
+    """Each chunk, after the positions of its frames."""
     start = 0
     for chunk in recording.chunks():
         yield slice(start, start + len(chunk)), chunk

@@ -22,6 +22,7 @@ class Fold:
 
 
 def chosen_protocol(protocol: str, recordings: int, data_name: str) -> str:
+    """What "auto" stands for. A protocol that has too few recordings is an error."""
     if protocol == "auto":
         protocol = "split" if recordings >= SPLIT_FROM_RECORDINGS else "leave-one-out"
     if protocol not in FEWEST_RECORDINGS:

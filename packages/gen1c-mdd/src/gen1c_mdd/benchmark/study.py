@@ -97,6 +97,7 @@ class Study:
 
 
 def analyse(found: Sequence[Finding], window: int, seed: int) -> dict[str, Any]:
+    """Every figure of the report, as plain JSON data."""
     outcomes = [each.outcome for each in found if each.held_out]
     sensitivity = [each.outcome for each in found if not each.held_out]
     residuals = [each.input_residuals["residuals"] for each in found if each.input_residuals]

@@ -20,6 +20,7 @@ RIDGE = 1e-6
 
 
 def vectors(descriptors: Descriptors) -> Floats:
+    """Each frame's whole descriptor: φ, then φ_spatial."""
     return np.hstack([descriptors.phi, descriptors.phi_spatial])
 
 

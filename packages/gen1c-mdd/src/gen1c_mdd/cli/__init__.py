@@ -15,4 +15,5 @@ app.command()(stream)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run the command with these arguments, or else the process's own, and exit."""
     run(app, "gen1c", arguments)

@@ -170,7 +170,10 @@ def simulate(
 
 @app.command()
 def demo(
-    out: OutFolder = Path("runs/gen1c-demo"), overwrite: Overwrite = False, as_json: Json = False
+    out: OutFolder = Path("runs/gen1c-demo"),
+    device: Device = "auto",
+    overwrite: Overwrite = False,
+    as_json: Json = False,
 ) -> None:
     """Fit a monitor on simulated drives, show it six faults, and write a page of plots."""
-    output.print_demo(gen1c_mdd.run_demo(out, overwrite=overwrite), as_json)
+    output.print_demo(gen1c_mdd.run_demo(out, device=device, overwrite=overwrite), as_json)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import gen1c_mdd
 from gen1c_mdd.cli.options import OutFolder, OwnHost, host_arguments
-from snncore.app.command import Json, Overwrite, print_json, print_lines
+from snncore.app.command import Device, Json, Overwrite, print_json, print_lines
 
 
 def export_c(
@@ -25,13 +25,14 @@ def export_c(
         bool, Option("--sequential", help="Add the sequential alarm, for EMDD_SEQUENTIAL builds.")
     ] = False,
     host: OwnHost = None,
+    device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Write a monitor's Efficient MDD as C for a microcontroller, with golden vectors."""
     from gen1c_mdd import export
 
-    loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, None, None, None))
+    loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, device=device))
     written = export.export_c(
         loaded,
         out,

@@ -31,7 +31,8 @@ def print_fit(monitor: "Monitor", path: Path, as_json: bool) -> None:
     print_lines(
         f"Saved {path}, for a sensor of {monitor.width}×{monitor.height}",
         str(support),
-        f"MDD: fitted on {rule.fitting_frames:,} frames, calibrated on {rule.calibration_frames:,}",
+        f"MDD: fitted on {rule.fitting_frames:,} frames, calibrated on "
+        f"{rule.calibration_frames:,} in {rule.calibration_windows:,} windows",
         f"Alone, it alarms when the mean score of {rule.window} frames passes {rule.threshold:.2f}",
     )
     if identity:

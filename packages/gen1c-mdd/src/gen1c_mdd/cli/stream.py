@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import gen1c_mdd
 from gen1c_mdd.cli.options import OwnHost, host_arguments
-from snncore.app.command import Json, print_json, print_lines
+from snncore.app.command import Device, Json, print_json, print_lines
 from snncore.app.progress import say
 from snncore.errors import InputError
 
@@ -39,13 +39,14 @@ def stream(
         bool, Option("--sequential", help="The board was built with the sequential alarm.")
     ] = False,
     host: OwnHost = None,
+    device: Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Send a recording to a board, and show its verdict and time for each frame."""
     from gen1c_mdd.link import Board
 
     with _open_wire(port, baud, spi, spi_hz) as wire:
-        loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, None, None, None))
+        loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, device=device))
         recording = loaded.open(file)
         model = loaded.efficient.with_sequential() if sequential else loaded.efficient
         board = Board(wire, model, precision, timeout)

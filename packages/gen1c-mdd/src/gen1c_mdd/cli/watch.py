@@ -92,7 +92,7 @@ def _print_alarms(verdicts: Iterable["Verdict"], log: "Log") -> None:
 
 
 def _described(change: str, verdict: "Verdict", log: "Log") -> str:
-    from gen1c_mdd.diagnosis.findings import FRAME_S
+    from gen1c_mdd.recordings import FRAME_S
 
     episode = log.episodes[-1]
     if change == "raised":

@@ -40,6 +40,7 @@ def draw_corruption(
 
 
 def check_choice(family: str, severity: int, seed: int, recording: int = 0) -> None:
+    """Refuse arguments that name no corruption."""
     if family not in FAMILIES:
         raise InputError(f"no corruption is called {family!r}; use one of {', '.join(FAMILIES)}")
     if not _is_whole(severity) or severity not in SEVERITIES:

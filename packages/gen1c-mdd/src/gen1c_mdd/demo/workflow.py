@@ -18,6 +18,7 @@ from gen1c_mdd.plot_style import FAMILY_NAMES
 from gen1c_mdd.recordings import Recording, open_recording
 from snncore.app.page import Section, Table, write_page
 from snncore.app.progress import say, track
+from snncore.devices import choose_device
 from snncore.files import AnyPath
 
 CLEAN_DRIVES, TEST_DRIVES, FRAMES = 24, 6, 256
@@ -62,17 +63,20 @@ class Demo:
         return Table(caption, ["Fault", "In alarm", "AUROC", "MDD alone", "A diagnosis"], rows)
 
 
-def run_demo(out: AnyPath, *, overwrite: bool = False) -> Demo:
+def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> Demo:
     """Fit a monitor in the folder `out`, and try it. A monitor that is there already is used."""
     data, saved, page = (Path(out, name) for name in ("drives", "monitor.safetensors", "demo.html"))
+    choose_device(device)  # A wrong name is refused before the drives are made.
     say("These drives are simulated, and the spiking network is untrained")
     count = CLEAN_DRIVES + TEST_DRIVES
     drives = write_drives(data, recordings=count, frames=FRAMES, overwrite=overwrite, **SIZE)
     if overwrite or not saved.exists():
         FORMAT.check_target(saved, overwrite)
-        fitted = Monitor.fit(drives[:CLEAN_DRIVES], host_width=HOST_WIDTH, window=WINDOW)
+        fitted = Monitor.fit(
+            drives[:CLEAN_DRIVES], host_width=HOST_WIDTH, window=WINDOW, device=device
+        )
         fitted.save(saved, overwrite=overwrite)
-    monitor = Monitor.load(saved)
+    monitor = Monitor.load(saved, device=device)
 
     unseen = [open_recording(drive) for drive in drives[CLEAN_DRIVES:]]
     cases: dict[str, list[Recording]] = {"clean": unseen}

@@ -73,6 +73,7 @@ def _summarise(layer: Tensor, valid: Size) -> LayerSummary:
 
 
 def checked_sizes(layers: Sequence[Tensor], valid: Sequence[Size] | None) -> list[Size]:
+    """Each layer's valid region, once it is known to lie within the layer."""
     if not layers or (valid is not None and len(valid) != len(layers)):
         wanted = "one or more" if valid is None else len(valid)
         raise InputError(f"there are membranes of {len(layers)} layers; pass a list of {wanted}")

@@ -97,4 +97,5 @@ class StoredArrays:
 
 
 def refuse(name: str, cause: str) -> NoReturn:
+    """Raise the error for a saved array that no fit would have given."""
     raise InputError(f"the saved detector's array {name} {cause}; copy it again, or fit anew")

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gen1c_mdd.recordings import FRAME_US
+from gen1c_mdd.recordings import FRAME_S
 
 Mask = NDArray[np.bool_]
 
-FRAME_S = FRAME_US / 1e6
 MOST_BOXES = 1000
 UNRECOGNISED = "unrecognised"
 # Each kind in words, with the names of its sizes.

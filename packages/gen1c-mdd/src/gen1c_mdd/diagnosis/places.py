@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gen1c_mdd.diagnosis.evidence import Evidence
-from gen1c_mdd.diagnosis.findings import FRAME_S, Finding, Mask
+from gen1c_mdd.diagnosis.findings import Finding, Mask
 from gen1c_mdd.gauges import Maps, dead
 from gen1c_mdd.gauges.hot import MOST_HEAT
 from gen1c_mdd.gauges.tally import SATURATED_CELLS, SATURATED_EVENTS
+from gen1c_mdd.recordings import FRAME_S
 from snncore.jit import kernel
 
 FLOOD_SIDE = 3

@@ -7,10 +7,11 @@ import numpy as np
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.diagnosis.evidence import Evidence
-from gen1c_mdd.diagnosis.findings import FRAME_S, Finding, Mask
+from gen1c_mdd.diagnosis.findings import Finding, Mask
 from gen1c_mdd.diagnosis.places import silent_square
 from gen1c_mdd.gauges.background import TILES
 from gen1c_mdd.gauges.timing import STARVED_BELOW
+from gen1c_mdd.recordings import FRAME_S
 from gen1c_mdd.recordings.frames import BIN_US, BINS
 
 POOLED_FRAMES = 16
@@ -68,6 +69,7 @@ def _flips(broken: Mask, branch: str) -> list[Finding]:
 
 
 def dead_polarity(evidence: Evidence) -> list[Finding]:
+    """All recent events are of one polarity, and too many for that to be chance."""
     if not evidence.raised("timing"):
         return []
     cells = evidence.recent("timing", POOLED_FRAMES)["channels"].reshape(-1, 2, BINS).sum(2)

@@ -76,6 +76,7 @@ def add_bursts(found: Any, luck: Any, off_repeats: float, on_repeats: float) -> 
 
 @kernel
 def count_crossings(found: Any, frame: Any, cap: int) -> None:
+    """Add the crossings' events to a frame `[20, H, W]`, up to `cap` in a cell."""
     for crossing in found:
         channel = uint64(crossing.bin + (crossing.step > 0) * (len(frame) // 2))
         cell = channel, uint64(crossing.y), uint64(crossing.x)

@@ -60,6 +60,7 @@ def _inside(offset: Any, half: Any, footprint: Any) -> Any:
 
 @_fast
 def draw_marks(image: Any, marks: Any, pose: Any, heading: float, horizon: float) -> None:
+    """Add the marks on the road to what `draw_distance` drew."""
     width, height = image.shape
     focal, sin, cos = FOCAL * width, math.sin(heading), math.cos(heading)
     nearest = _EYE_M * focal / max(height - horizon, 1.0)
@@ -143,6 +144,7 @@ def _stack_panels(width: int, panels: Any, pose: Any, heading: float) -> tuple[A
 def draw_panels(
     image: Any, panels: Any, sums: Any, sizes: Any, pose: Any, heading: float, horizon: float
 ) -> None:
+    """Paint the upright things over the image, from far to near in each column."""
     width, height = image.shape
     layers, counts = _stack_panels(width, panels, pose, heading)
     strip, edges = np.zeros((2, TEXELS + 2), np.float32), np.empty((2, height + 1), np.float32)

@@ -78,6 +78,7 @@ def choose_descriptor(host: Host, frames: Frames) -> Descriptor:
 
 
 def int16_scales(largest: Doubles) -> Floats:
+    """The least powers of two whose int16 steps reach `HEADROOM` times these values."""
     _, exponents = np.frexp(largest * HEADROOM / INT16_LIMIT)
     scales: Floats = np.ldexp(np.float32(1), exponents)
     return scales
@@ -105,6 +106,7 @@ def live_channels(found: Survey) -> NDArray[np.bool_]:
 
 
 def survey(host: Host, frames: Frames, grids: Sequence[SampledLayer]) -> list[Survey]:
+    """How each channel of each grid responds to the frames."""
     counts = [len(grid.channels) for grid in grids]
     runs = np.repeat([grid.values // len(grid.channels) for grid in grids], counts)
     starts, at_a_time = np.cumsum(runs) - runs, max(SURVEY_VALUES // int(runs.sum()), 1)

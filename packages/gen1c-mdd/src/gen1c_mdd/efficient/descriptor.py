@@ -23,6 +23,7 @@ INT16_LIMIT = 32_767
 
 
 def in_steps(values: NDArray[Any], scales: Floats) -> NDArray[np.int16]:
+    """Values as whole steps of `scales`, halves to even, cut off at ±32,767."""
     limits = scales * INT16_LIMIT
     steps: Floats = np.rint(np.clip(values, -limits, limits) / scales)
     return steps.astype(np.int16)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gen1c_mdd.alarms.branches import GAUGE_BRANCHES, Branch
 from gen1c_mdd.alarms.cusum import Sums, Whole
 from gen1c_mdd.alarms.limits import calibrate
-from gen1c_mdd.alarms.support import FRAMES_PER_HOUR, Support, check_rate
+from gen1c_mdd.alarms.support import FRAMES_PER_HOUR, Support, alarms_raised
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.detectors.stored import LARGEST_WEIGHT, SMALLEST_SCALE, StoredArrays, refuse
@@ -97,7 +97,7 @@ class SequentialRule:
         support = Support(float(per_hour), len(values), 0)
         rule = cls(decoder, usual, scales, thresholds, holds, support)
         raised = max(
-            sum(rule.alarms_raised(each[:, index], precision) for each in clean)
+            alarms_raised(rule.standing(each[:, index], precision) for each in clean)
             for index, precision in enumerate(PRECISIONS)
         )
         return replace(rule, support=replace(support, clean_alarms=raised))
@@ -116,16 +116,11 @@ class SequentialRule:
         branches = self.branches(values, precision)
         return self.advance(Sums.blank(len(BRANCHES)), branches, precision)[0] > 0
 
-    def alarms_raised(self, values: Doubles, precision: Precision) -> int:
-        return int((np.diff(self.standing(values, precision).any(1), prepend=0) > 0).sum())
-
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        support = self.support
         return {
             **self.decoder.to_arrays(),
             **{name: getattr(self, name) for name in (*_LIMITS, "holds")},
-            "rate": np.array([support.asked_per_hour]),
-            "clean": np.array([support.clean_frames, support.clean_alarms], np.int64),
+            **self.support.to_arrays(),
         }
 
     @classmethod
@@ -138,14 +133,11 @@ class SequentialRule:
             least = 0 if name == "usual" else SMALLEST_SCALE
             if each.min() < least or each.max() > LARGEST_WEIGHT**2:
                 refuse(name, "has an entry that no fit gives")
-        holds, clean = stored.counts("holds", least=1), stored.counts("clean", least=0)
+        holds = stored.counts("holds", least=1)
         if len(holds) != len(BRANCHES) or max(holds) > LONGEST_HOLD:
             refuse("holds", "is not for these branches")
-        if len(clean) != 2 or not clean[0]:
-            refuse("clean", "does not count frames and alarms")
-        check_rate(rate := stored.floats("rate", 1).item())
         usual, scales, thresholds = (each.astype(np.float32) for each in limits.values())
-        decoder, support = Decoder.from_arrays(arrays, layer), Support(rate, *clean)
+        decoder, support = Decoder.from_arrays(arrays, layer), Support.from_stored(stored)
         return cls(decoder, usual, scales, thresholds, np.array(holds, np.int64), support)
 
 

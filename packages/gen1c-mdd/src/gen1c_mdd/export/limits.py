@@ -10,6 +10,7 @@ SMALLEST_SCALE, LARGEST_SCALE = 2.0**-28, 2.0**8
 
 
 def check_exportable(model: EfficientMDD, name: str) -> None:
+    """Refuse a model that the C core cannot run."""
     layers = model.layers
     sizes = {
         "layers": (len(layers), MAX_LAYERS),

@@ -14,8 +14,6 @@ from snncore.events import Events
 Mask = NDArray[np.bool_]
 Size = dict[str, float]
 
-FRAME_S = FRAME_US / 1e6
-
 
 class Fault(ABC):
     """Frames are counted from the fault's first. `shape` is its own N, 20, H and W."""
@@ -33,6 +31,8 @@ class Fault(ABC):
 
 
 class FrameFault(Fault):
+    """A fault that changes counts, and so needs no events."""
+
     @abstractmethod
     def apply(self, chunk: Frames, start: int = 0) -> Frames:
         """A damaged copy of `chunk`, which holds the fault's frames from `start` on."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gen1c_mdd.corruptions import Corruption
-from gen1c_mdd.faults.base import FRAME_S, FrameFault, Mask, Size
-from gen1c_mdd.recordings import CHANNELS, Frames
+from gen1c_mdd.faults.base import FrameFault, Mask, Size
+from gen1c_mdd.recordings import CHANNELS, FRAME_S, Frames
 from gen1c_mdd.recordings.frames import BIN_US
 
 LOCAL_FAMILIES = ("hot_pixel", "event_flood", "spatial_dropout")

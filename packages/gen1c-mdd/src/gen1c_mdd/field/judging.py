@@ -8,9 +8,10 @@ import numpy as np
 from gen1c_mdd.corruptions.base import runs
 from gen1c_mdd.diagnosis import KINDS, UNRECOGNISED, Diagnosis
 from gen1c_mdd.faults import Fault
-from gen1c_mdd.faults.base import FRAME_S, Mask
+from gen1c_mdd.faults.base import Mask
 from gen1c_mdd.faults.excerpt import MARGIN
 from gen1c_mdd.monitor import Log, Verdict
+from gen1c_mdd.recordings import FRAME_S
 
 ANSWERS = ("right", "partly", "wrong", "unrecognised", "missed")
 

@@ -9,10 +9,10 @@ from matplotlib.ticker import PercentFormatter
 
 from gen1c_mdd.benchmark.page.plots import DETECTOR_STYLES, WIDTH_INCHES, plain
 from gen1c_mdd.benchmark.page.tables import LEVELS, Fields
-from gen1c_mdd.faults.base import FRAME_S
 from gen1c_mdd.faults.excerpt import MARGIN
 from gen1c_mdd.field.scenarios import DETECTORS
 from gen1c_mdd.field.tables import label
+from gen1c_mdd.recordings import FRAME_S
 
 
 def found_by_severity(group: Fields) -> Figure:

@@ -21,6 +21,7 @@ from gen1c_mdd.recordings import Recording, Source, find_recordings
 from gen1c_mdd.recordings.base import digest
 from gen1c_mdd.recordings.finding import source_list
 from snncore.app.progress import say, track
+from snncore.app.team import on_all_ranks, whole_team
 from snncore.errors import InputError
 from snncore.events import checks
 from snncore.files import AnyPath
@@ -30,6 +31,7 @@ MAX_ROUNDS = 1000
 MAX_EXCERPT_BYTES = 2**31
 
 
+@on_all_ranks()
 def run_field_benchmark(
     monitor: Monitor | AnyPath,
     data: Source | Sequence[Source],
@@ -44,6 +46,7 @@ def run_field_benchmark(
 
     All recordings count for false alarms, and those that are long enough take turns to get faults.
     A run that was stopped goes on when it is called again, and may be asked for more rounds.
+    Under torchrun every rank makes the call, takes some of the units, and gets the report.
 
     Args:
         monitor: A fitted monitor, or its file. The data is framed and downsampled as it says.
@@ -62,18 +65,19 @@ def run_field_benchmark(
     recordings = list(dataset.recordings.values())
     long = _long_enough(recordings, fault_frames, dataset.name)
     settings = {"fault_frames": int(fault_frames), "seed": int(seed)}
-    store, identities = Store(Path(out)), [each.identity() for each in found]
+    team, identities = whole_team(), [each.identity() for each in found]
     claim = {"benchmark": "field", "monitor": _identity(monitor), "data": identities, **settings}
-    with store.claimed(claim, overwrite):
-        order = np.random.default_rng(seed).permutation(len(long))
-        tried = []
-        for part in track(range(rounds * PARTS), "Trying faults", rounds * PARTS):
-            recording = long[order[part % len(long)]]
-            unit = partial(trials.fault_trials, monitor, recording, fault_frames, part, seed)
-            tried += store.fields(f"faults-{part}", unit)["trials"]
-        indices = track(dataset.recordings, "Watching clean recordings", len(recordings))
-        clean = [_clean(monitor, dataset.recordings[index], index, store) for index in indices]
+    store, order = Store(Path(out), team), np.random.default_rng(seed).permutation(len(long))
+
+    def faults(part: int) -> list[dict[str, Any]]:
+        recording = long[order[part % len(long)]]
+        unit = partial(trials.fault_trials, monitor, recording, fault_frames, part, seed)
+        return list(store.fields(f"faults-{part}", unit)["trials"])
+
+    def write() -> dict[str, Any]:
         say("Writing the report")
+        tried = [trial for part in parts for trial in faults(part)]
+        clean = [_clean(monitor, each, index, store) for index, each in dataset.recordings.items()]
         rank = {each.kinds: place for place, each in enumerate(SCENARIOS) if each.group != "ramps"}
         tried.sort(key=lambda trial: rank[tuple(trial["kinds"])])
         only_frames = sum(event_source(each) is None for each in long)
@@ -87,7 +91,15 @@ def run_field_benchmark(
             "sizes": {name: summary.size_errors(tried, name) for name in DETECTORS},
             "trials": tried,
         }
-        return FieldReport.write(fields, store.json, store.page)
+        return FieldReport.write(fields, store.json, store.page).to_dict()
+
+    parts, indices = range(rounds * PARTS), list(dataset.recordings)
+    with store.claimed(claim, overwrite):
+        for part in track(team.in_turn(parts), "Trying faults", len(parts)):
+            faults(part)
+        for index in track(team.in_turn(indices), "Watching clean recordings", len(indices)):
+            _clean(monitor, dataset.recordings[index], index, store)
+        return FieldReport(store.json, store.page, team.lead(write))
 
 
 def _long_enough(recordings: Sequence[Recording], fault_frames: int, name: str) -> list[Recording]:

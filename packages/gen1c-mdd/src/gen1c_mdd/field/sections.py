@@ -2,9 +2,9 @@
 
 from gen1c_mdd.alarms.support import FRAMES_PER_HOUR
 from gen1c_mdd.benchmark.page.tables import Fields
-from gen1c_mdd.faults.base import FRAME_S
 from gen1c_mdd.field import plots, tables
 from gen1c_mdd.field.scenarios import SCENARIOS
+from gen1c_mdd.recordings import FRAME_S
 from snncore.app.page import Section
 
 TEXTS = {

@@ -24,6 +24,8 @@ _folded = WeakKeyDictionary()
 
 
 class ConvBlock(nn.Module):
+    """A 3×3 convolution, BatchNorm and PLIF neurons."""
+
     def __init__(self, in_channels: int, channels: int, stride: int, bias: bool) -> None:
         super().__init__()
         self.conv = nn.Conv2d(in_channels, channels, 3, stride, padding=1, bias=bias)

@@ -61,6 +61,7 @@ class Block(NamedTuple):
 
 
 def own_bytes(group: int, pixels: int) -> int:
+    """The scratch memory that one thread needs, for `Results`."""
     return _CURRENTS_BYTES + _TOTALS_BYTES + group * 2 * pixels * VECTOR_BYTES
 
 

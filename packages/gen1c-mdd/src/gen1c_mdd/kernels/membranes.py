@@ -21,6 +21,8 @@ STAGING_BYTES = 2 * STAGING_STRIDE * VECTOR_BYTES
 
 
 class Membranes(NamedTuple):
+    """The address and layout of one layer's float32 membranes."""
+
     start: int
     steps: int
     channels: int

@@ -19,6 +19,7 @@ def scratch(size_bytes: int) -> torch.Tensor:
 
 
 def block_count(channels: int) -> int:
+    """A block is 16 channels, and the last may be padded."""
     return -(-channels // LANES)
 
 

@@ -11,6 +11,8 @@ from snncore.kernels.cpu.lanes import LANES
 
 
 class Sampling(NamedTuple):
+    """Where one layer's samples go. The last two are addresses."""
+
     stride: int  # 0 if the layer is not sampled
     starts: int  # int64 [blocks, 16]: where each channel's samples start, or -1
     samples: int  # float32 [values]

@@ -17,6 +17,8 @@ COUNT_SHIFT, ROW_SHIFT = 8, 16
 
 
 class Listing(NamedTuple):
+    """The address and size of an input, and the addresses of its list."""
+
     source: int
     height: int
     width: int

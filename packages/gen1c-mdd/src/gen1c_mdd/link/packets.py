@@ -20,6 +20,8 @@ _ALARM, _WINDOW_COMPLETE, _FAULT, _HAS_SEQUENTIAL = 1, 2, 4, 8
 
 
 class Kind(IntEnum):
+    """What a packet asks for. A board sends only `STATUS`."""
+
     POLL = 1
     START = 2
     FRAME = 3
@@ -28,6 +30,8 @@ class Kind(IntEnum):
 
 
 class State(IntEnum):
+    """A board is idle until its first start."""
+
     IDLE = 0
     RUNNING = 1
     SELF_CHECK_FAILED = 2
@@ -50,6 +54,8 @@ class Outcome(IntEnum):
 
 @dataclass(frozen=True)
 class Packet:
+    """A header's fields and a payload, without the padding and the checksum."""
+
     kind: int
     sequence: int = 0
     identity: int = 0
@@ -147,6 +153,7 @@ class Status:
 
 
 def packet_bytes(payload_bytes: int) -> int:
+    """A packet's whole length, before any escaping."""
     return _HEADER.size + payload_bytes + -payload_bytes % 4 + _CRC_BYTES
 
 

@@ -7,7 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gen1c_mdd.detectors.clean import MIN_CALIBRATION_FRAMES, MIN_FITTING_FRAMES
-from gen1c_mdd.recordings import FRAME_US
+from gen1c_mdd.recordings import FRAME_US, Recording
+from gen1c_mdd.recordings.copies import find_copies
+from gen1c_mdd.recordings.sampling import require_one_size
+from snncore.app.progress import say, some_of
 from snncore.errors import InputError
 
 ENOUGH_RECORDINGS, ENOUGH_WINDOWS = 5, 20
@@ -21,6 +24,23 @@ class Stretch(NamedTuple):
     start: int
     stop: int
     calibrates: bool
+
+
+def divide_recordings(
+    found: Sequence[Recording], window: int
+) -> tuple[list[Recording], list[Stretch]]:
+    """The recordings without their copies, and the stretches of those that `divide` gives."""
+    require_one_size(found)
+    if inferred := [each.name for each in found if each.size_inferred]:
+        say(
+            f"The sensor's size is not stated in {some_of(inferred)}, and is taken to be "
+            f"{found[0].sensor_size[0]}×{found[0].sensor_size[1]}; "
+            "if it is not, give --width and --height"
+        )
+    copies = find_copies(found)
+    recordings = [each for index, each in enumerate(found) if index not in copies]
+    names = some_of([each.path or each.name for each in recordings], shown=1)
+    return recordings, divide([len(each) for each in recordings], window, names)
 
 
 def divide(lengths: Sequence[int], window: int, name: str) -> list[Stretch]:

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 
 from gen1c_mdd.detectors.clean import Doubles
-from gen1c_mdd.diagnosis.findings import FRAME_S, UNRECOGNISED, Diagnosis, Finding, Mask
+from gen1c_mdd.diagnosis.findings import UNRECOGNISED, Diagnosis, Finding, Mask
 from gen1c_mdd.monitor.verdict import Verdict
+from gen1c_mdd.recordings import FRAME_S
 
 Change = Literal["raised", "changed", "recovered"]
 

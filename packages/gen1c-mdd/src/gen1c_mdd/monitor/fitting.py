@@ -11,11 +11,18 @@ from gen1c_mdd.descriptors.history import Descriptors
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.detectors.windows import alarm_threshold, threshold, too_few, window_count
+from gen1c_mdd.efficient.choice import NoLiveChannelError, choose_descriptor
+from gen1c_mdd.efficient.decoder import Decoder
 from gen1c_mdd.efficient.fitting import fit_features, fit_rule
 from gen1c_mdd.efficient.model import EfficientMDD
+from gen1c_mdd.gauges.membranes import Readout
+from gen1c_mdd.hosts.front_end import CALIBRATION_FRAMES, FrontEnd
+from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.monitor.division import Stretch
 from gen1c_mdd.monitor.reading import Reader
 from gen1c_mdd.recordings import Recording
+from gen1c_mdd.recordings.sampling import evenly_spaced_frames
+from snncore.app.progress import say
 
 Rows = TypeVar("Rows", Descriptors, Floats)
 
@@ -41,10 +48,30 @@ class AlarmRule:
 
 
 class Fitted(NamedTuple):
+    """The fitted parts of a `Monitor`."""
+
     detector: MDD
     rule: AlarmRule
     efficient: EfficientMDD | None
     panels: dict[str, Panel]
+
+
+def prepare_reader(
+    host: Host, is_new: bool, recordings: Sequence[Recording], stretches: Sequence[Stretch]
+) -> Reader:
+    """Set a new front end's norms, and choose what Efficient MDD samples, from the same frames."""
+    fitting = sorted({each.recording for each in stretches if not each.calibrates})
+    frames = evenly_spaced_frames([recordings[index] for index in fitting], CALIBRATION_FRAMES)
+    if is_new and isinstance(host, FrontEnd):
+        host.set_norms(frames)
+    try:
+        descriptor = choose_descriptor(host, frames)
+    except NoLiveChannelError as error:
+        say(f"Efficient MDD is left out: {error}")
+        return Reader(host, None, None)
+    readout = Readout.fit(host, descriptor.layers[0], frames)
+    decoder = Decoder.fit(descriptor, host, readout, frames) if readout else None
+    return Reader(host, descriptor, readout, decoder)
 
 
 def fit_detectors(

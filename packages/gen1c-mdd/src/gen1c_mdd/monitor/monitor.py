@@ -12,24 +12,19 @@ from gen1c_mdd.alarms.support import check_rate
 from gen1c_mdd.detectors.clean import Doubles
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.detectors.windows import check_rule
-from gen1c_mdd.efficient.choice import NoLiveChannelError, choose_descriptor
-from gen1c_mdd.efficient.decoder import Decoder
 from gen1c_mdd.efficient.model import EfficientMDD
 from gen1c_mdd.gauges.membranes import Readout
-from gen1c_mdd.hosts.front_end import CALIBRATION_FRAMES, FrontEnd, Time
+from gen1c_mdd.hosts.front_end import FrontEnd, Time
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.hosts.taps.loading import as_host
 from gen1c_mdd.monitor import saving
-from gen1c_mdd.monitor.division import divide
-from gen1c_mdd.monitor.fitting import AlarmRule, fit_detectors
+from gen1c_mdd.monitor.division import divide_recordings
+from gen1c_mdd.monitor.fitting import AlarmRule, fit_detectors, prepare_reader
 from gen1c_mdd.monitor.reading import Reader
 from gen1c_mdd.monitor.sequential import SequentialWatcher
 from gen1c_mdd.monitor.verdict import Verdict
 from gen1c_mdd.monitor.watcher import Watcher, WindowWatcher
 from gen1c_mdd.recordings import Frames, Recording, Source, find_recordings, open_recording
-from gen1c_mdd.recordings.copies import find_copies
-from gen1c_mdd.recordings.sampling import evenly_spaced_frames, require_one_size
-from snncore.app.progress import say, some_of
 from snncore.devices import choose_device
 from snncore.errors import InputError
 from snncore.events import Events
@@ -116,19 +111,8 @@ class Monitor:
         processor = choose_device(device)
         network = FrontEnd(host_width, time=time).to(processor) if host is None else as_host(host)
         found = find_recordings(clean, width=width, height=height, downsample=downsample)
-        require_one_size(found)
-        if inferred := [each.name for each in found if each.size_inferred]:
-            say(
-                f"The sensor's size is not stated in {some_of(inferred)}, and is taken to be "
-                f"{found[0].sensor_size[0]}×{found[0].sensor_size[1]}; "
-                "if it is not, give --width and --height"
-            )
-        copies = find_copies(found)
-        recordings = [each for index, each in enumerate(found) if index not in copies]
-        names = some_of([each.path or each.name for each in recordings], shown=1)
-        stretches = divide([len(each) for each in recordings], window, names)
-        fitting = sorted({each.recording for each in stretches if not each.calibrates})
-        reader = _prepare(network, host is None, [recordings[index] for index in fitting])
+        recordings, stretches = divide_recordings(found, window)
+        reader = prepare_reader(network, host is None, recordings, stretches)
         detector, rule, efficient, panels = fit_detectors(
             reader, recordings, stretches, int(window), float(percentile), false_alarms_per_hour
         )
@@ -225,18 +209,3 @@ class Monitor:
                 "the host's weights or settings have changed since the monitor was fitted; "
                 "restore them, or fit it again"
             )
-
-
-def _prepare(host: Host, is_new: bool, fitting: Sequence[Recording]) -> Reader:
-    """Set a new front end's norms, and choose what Efficient MDD samples, from the same frames."""
-    frames = evenly_spaced_frames(fitting, CALIBRATION_FRAMES)
-    if is_new and isinstance(host, FrontEnd):
-        host.set_norms(frames)
-    try:
-        descriptor = choose_descriptor(host, frames)
-    except NoLiveChannelError as error:
-        say(f"Efficient MDD is left out: {error}")
-        return Reader(host, None, None)
-    readout = Readout.fit(host, descriptor.layers[0], frames)
-    decoder = Decoder.fit(descriptor, host, readout, frames) if readout else None
-    return Reader(host, descriptor, readout, decoder)

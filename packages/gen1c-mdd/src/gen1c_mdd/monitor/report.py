@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.colors import ListedColormap, SymLogNorm
 from matplotlib.figure import Figure
 
-from gen1c_mdd.diagnosis.findings import FRAME_S, Finding
+from gen1c_mdd.diagnosis.findings import Finding
 from gen1c_mdd.monitor.episodes import Episode, Log
+from gen1c_mdd.recordings import FRAME_S
 from snncore.app.page import Section, Table, write_page
 from snncore.errors import InputError
 from snncore.files import AnyPath
@@ -68,6 +69,7 @@ def write_report(
 
 
 def timeline_figure(log: Log) -> Figure:
+    """The score over time with its alarms shaded, above every branch."""
     peaks, alarms = log.timeline[:, :-1], log.timeline[:, -1] > 0
     edges_s = np.minimum(np.arange(len(peaks) + 1) * log.step, log.frames) * FRAME_S
     figure = Figure((9, 3 + 0.2 * len(log.names)), layout="constrained")
@@ -89,6 +91,7 @@ def timeline_figure(log: Log) -> Figure:
 
 
 def maps_figure(placed: list[tuple[Episode, Finding]]) -> Figure:
+    """Each finding's pixels on the sensor."""
     rows = -(-len(placed) // 3)
     figure = Figure((9, 2.8 * rows), layout="constrained")
     for index, (episode, finding) in enumerate(placed, 1):

@@ -27,6 +27,7 @@ FRAMING = ("width", "height", "downsample")
 
 
 def write(monitor: "Monitor", path: Path, overwrite: bool) -> None:
+    """See `Monitor.save`."""
     FORMAT.check_target(path, overwrite)
     parts = {"detector": monitor.detector.to_arrays()}
     if monitor.has_efficient:

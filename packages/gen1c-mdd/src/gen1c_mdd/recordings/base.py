@@ -106,6 +106,7 @@ class Recording(ABC):
 
 
 def digest(*parts: object) -> str:
+    """Of values whose `repr` is the same in every run."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 

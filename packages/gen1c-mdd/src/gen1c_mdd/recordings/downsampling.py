@@ -28,6 +28,8 @@ def reduced_shape(size: tuple[int, int], downsample: int, name: str) -> tuple[in
 
 
 class Downsampled(Recording):
+    """Another recording's frames, with one pixel of each square."""
+
     def __init__(self, whole: Recording, downsample: int) -> None:
         self.whole, self.downsample = whole, downsample
         self.name, self.path, self.size_inferred = whole.name, whole.path, whole.size_inferred

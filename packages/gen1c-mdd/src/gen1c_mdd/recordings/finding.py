@@ -43,6 +43,7 @@ def find_recordings(
 
 
 def source_list(sources: Source | Sequence[Source]) -> list[Source]:
+    """One source or several, as a list that is not empty."""
     if isinstance(sources, Iterator):  # as from `Path.glob`
         sources = list(sources)
     if isinstance(sources, str) or not isinstance(sources, Sequence):

@@ -15,6 +15,7 @@ BINS = 10
 CHANNELS = 2 * BINS
 BIN_US = 5_000
 FRAME_US = BINS * BIN_US
+FRAME_S = FRAME_US / 1e6
 MAX_COUNT = 10  # where RVT caps a cell; corrupted frames go up to 255
 
 

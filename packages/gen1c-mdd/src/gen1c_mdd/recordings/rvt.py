@@ -15,7 +15,7 @@ SPLITS = ("train", "val", "test")
 REPRESENTATIONS = "event_representations_v2"
 FRAMES_FILE = Path(REPRESENTATIONS, "stacked_histogram_dt=50_nbins=10", "event_representations.h5")
 TIMESTAMPS_FILE = "timestamps_us.npy"
-_FRAMES_PATTERN = "event_representations*.h5"
+FRAMES_PATTERN = "event_representations*.h5"
 
 
 class RvtRecording(Recording):
@@ -56,8 +56,8 @@ class RvtRecording(Recording):
 def is_rvt(path: Path) -> bool:
     """Whether the path is one recording in RVT's layout, or the part of one that holds frames."""
     if path.is_dir():
-        return (path / REPRESENTATIONS).is_dir() or any(path.glob(_FRAMES_PATTERN))
-    return path.match(_FRAMES_PATTERN)
+        return (path / REPRESENTATIONS).is_dir() or any(path.glob(FRAMES_PATTERN))
+    return path.match(FRAMES_PATTERN)
 
 
 def absolute(path: Path) -> Path:

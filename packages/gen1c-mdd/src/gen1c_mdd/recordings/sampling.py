@@ -14,6 +14,8 @@ MIN_SAMPLE_FRAMES = 8
 
 
 def require_one_size(recordings: Sequence[Recording]) -> None:
+    """Refuse recordings that differ in their sensor's size or their downsampling."""
+
     def size(recording: Recording) -> str:
         step = f" downsampled by {recording.downsample}" if recording.downsample > 1 else ""
         return "{}×{}".format(*recording.sensor_size) + step

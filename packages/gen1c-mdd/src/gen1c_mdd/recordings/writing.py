@@ -13,7 +13,13 @@ import numpy as np
 
 from gen1c_mdd.recordings.base import Recording
 from gen1c_mdd.recordings.finding import rvt_original
-from gen1c_mdd.recordings.rvt import FRAMES_FILE, REPRESENTATIONS, TIMESTAMPS_FILE, absolute
+from gen1c_mdd.recordings.rvt import (
+    FRAMES_FILE,
+    FRAMES_PATTERN,
+    REPRESENTATIONS,
+    TIMESTAMPS_FILE,
+    absolute,
+)
 from snncore.errors import InputError
 from snncore.files import failures_named, written_whole
 
@@ -118,5 +124,5 @@ def _copy_without_frames(source: Path, target: Path) -> None:
     for entry in source.iterdir():
         if entry.is_dir():
             _copy_without_frames(entry, target / entry.name)
-        elif not entry.match("event_representations*.h5"):
+        elif not entry.match(FRAMES_PATTERN):
             shutil.copyfile(entry, target / entry.name)

@@ -6,6 +6,7 @@ from torch import nn
 
 from gen1c_mdd.hosts.taps import for_norse, for_snncore, for_snntorch, for_spikingjelly
 from gen1c_mdd.hosts.taps.probe import Probe, Unreadable
+from snncore.app.progress import some_of
 from snncore.errors import InputError
 
 Layers = str | nn.Module | Sequence[str | nn.Module]
@@ -35,9 +36,8 @@ def find_probes(network: nn.Module, layers: Layers | None = None) -> list[Probe]
     return probes
 
 
-def listed(probes: Sequence[Probe], most: int = 8) -> str:
-    names = ", ".join(repr(probe.name) for probe in probes[:most])
-    return names + (f" and {len(probes) - most} more" if len(probes) > most else "")
+def listed(probes: Sequence[Probe]) -> str:
+    return some_of([repr(probe.name) for probe in probes], shown=8)
 
 
 def _chosen(network: nn.Module, probes: list[Probe], layers: Layers) -> list[Probe]:
