@@ -17,11 +17,12 @@ PARTS = {
     "mdd": "mdd_speed",
     "mdd-fit": "mdd_fit",
     "ssel": "ssel_speed",
+    "breadth": "breadth",
     "drives": "drive_realism",
     "accuracy": "accuracy",
     "gpu": "gpu_speed",
 }
-SPEED_PARTS = [part for part in PARTS if part not in ("drives", "accuracy", "gpu")]
+SPEED_PARTS = [part for part in PARTS if part not in ("breadth", "drives", "accuracy", "gpu")]
 
 
 def main() -> None:
