@@ -20,16 +20,17 @@ from morphsnn.framing import AnyFraming, Framing
 from snncore.app.progress import track
 from snncore.app.team import ALONE, Team
 from snncore.errors import InputError
+from snncore.events.formats.clock import chosen_unit_us
 from snncore.files import written_whole
 
 # Raise it when a reader or the framing starts to give other results for the same file.
-VERSION = 3
+VERSION = 4
 
 
 def cached_survey(samples: Sequence[Sample], folder: Path, team: Team = ALONE) -> Survey:
     stamps = digest_of_rows(map(_stamp, samples))
     team.require_same({"data": stamps})
-    path = folder / f"{digest([VERSION, stamps])}.survey"
+    path = folder / f"{digest([VERSION, chosen_unit_us(), stamps])}.survey"
     survey = _survey_in(path, samples) if team.leads else None
     team.wait()
     team.require_seen(path)
@@ -52,7 +53,7 @@ def cached_frames(
     samples: Sequence[Sample], survey: Survey, framing: AnyFraming, folder: Path, team: Team = ALONE
 ) -> FrameFile:
     sources = sorted({sample.dataset or "" for sample in samples})
-    name = digest([VERSION, asdict(framing), sources, contents(samples, survey)])
+    name = digest([VERSION, chosen_unit_us(), asdict(framing), sources, contents(samples, survey)])
     cache = FrameFile(folder / f"{name}.frames", framing)
     team.lead(lambda: _fill(cache, samples))
     team.require_seen(cache.path)

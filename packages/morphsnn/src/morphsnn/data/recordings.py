@@ -11,17 +11,18 @@ from morphsnn.data.images import is_image
 from morphsnn.framing import Framing
 from snncore.errors import InputError
 from snncore.events import Events, iter_events, read_events, stated_size
-from snncore.events.formats.stream import blamed_on, library_errors
-
-Sensor = tuple[int, int]  # width, height
+from snncore.events.formats.stream import Sensor, blamed_on, library_errors
 
 DVS128: Sensor = (128, 128)
 ON_ITS_SIDE = re.compile(r"cifar10_[a-z]+_\d+\.aedat4?", re.IGNORECASE)
 TONIC_GESTURE_FOLDER = re.compile(r"user\d\d_\w+")
 
 
-def read_file(path: Path) -> Events:
-    """`read_events`, except for CIFAR10-DVS's own files and tonic's copy of DVS-Gesture."""
+def read_file(path: Path, is_public: bool = False) -> Events:
+    """`read_events`, except for CIFAR10-DVS's own files and tonic's copy of DVS-Gesture.
+
+    A public set's times are microseconds, however still its scene.
+    """
     if is_image(path):
         raise InputError(f"{path}: is an image, but the classifier knows recordings; give it those")
     if ON_ITS_SIDE.fullmatch(path.name):  # Upright, as SpikingJelly's converted files are.
@@ -30,7 +31,7 @@ def read_file(path: Path) -> Events:
     if _is_tonic_gesture(path):
         return _tonic_gesture(path)
     try:
-        return read_events(path)
+        return read_events(path, time_unit="us" if is_public else None)
     except InputError:  # A file that states no size and is empty can only be read with one.
         with suppress(InputError):
             return read_events(path, 1, 1)
@@ -43,7 +44,7 @@ def states_size(path: Path) -> bool:
 
 def read_recording(path: Path, framing: Framing, sensor: Sensor | None = None) -> Events:
     """The file's events: on `sensor`, or else the one that it states, or else the framing's."""
-    events = read_file(path)
+    events = read_file(path, is_public=bool(sensor))
     if sensor:
         return on_sensor(events, sensor)
     return events if framing.fits(events) or states_size(path) else framing.on_sensor(events)

@@ -14,11 +14,12 @@ from torch import Tensor
 
 from morphsnn.data.images import given_image, is_image, quiet_pillow, read_image
 from morphsnn.data.parallel import decoded
-from morphsnn.data.recordings import Sensor, read_recording, require_events
+from morphsnn.data.recordings import read_recording, require_events
 from morphsnn.framing import AnyFraming, Framing, ImageFraming
 from snncore.app.progress import say, some_of, track
 from snncore.errors import InputError
 from snncore.events import EVENT_SUFFIXES, Events
+from snncore.events.formats.stream import Sensor
 from snncore.files import AnyPath
 
 Source = AnyPath | Events | Image.Image | NDArray[np.uint8]

@@ -47,7 +47,7 @@ def survey_files(samples: Sequence[Sample]) -> list[FileFacts]:
 def _recording_facts(inside: Sequence[Sample]) -> tuple[FileFacts, list[str]]:
     """The facts of the file that these samples share, and the names of the empty ones."""
     path, sensor = inside[0].path, inside[0].sensor
-    events = read_file(path)
+    events = read_file(path, is_public=bool(sensor))
     events = on_sensor(events, sensor) if sensor else require_events(events, path)
     blank = [sample.name for sample in inside if not len(events_of(sample, events))]
     is_stated = bool(sensor) or states_size(path)

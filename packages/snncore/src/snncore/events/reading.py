@@ -9,7 +9,8 @@ from snncore.errors import InputError
 from snncore.events import checks
 from snncore.events.container import Events
 from snncore.events.formats import opened
-from snncore.events.formats.stream import Size
+from snncore.events.formats.clock import timed_blocks
+from snncore.events.formats.stream import Sensor
 from snncore.events.limits import MAX_FILE_BYTES
 from snncore.files import AnyPath
 
@@ -19,7 +20,7 @@ _LEAST_BLOCK_EVENTS = 2**16
 _REORDER_EVENTS = 2**16
 
 
-def stated_size(path: AnyPath) -> Size | None:
+def stated_size(path: AnyPath) -> Sensor | None:
     """The `(width, height)` that a file's header gives, in numbers or by naming the chip.
 
     None means that `read_events` has to take the size from the events, or from its caller.
@@ -28,10 +29,17 @@ def stated_size(path: AnyPath) -> Size | None:
         return stream.size
 
 
-def read_events(path: AnyPath, width: int | None = None, height: int | None = None) -> Events:
+def read_events(
+    path: AnyPath,
+    width: int | None = None,
+    height: int | None = None,
+    *,
+    time_unit: str | None = None,
+) -> Events:
     """Read a recording in any format of `EVENT_SUFFIXES`.
 
     The sensor's size is the caller's, else the file's, else the least that holds the events.
+    `time_unit` is "s", "ms", "us" or "ns", for a text or array file that states none.
 
     Raises:
         InputError: If the file is missing, damaged or ambiguous.
@@ -41,11 +49,10 @@ def read_events(path: AnyPath, width: int | None = None, height: int | None = No
         width, height = _chosen_size(stream.size, width, height)
         checks.event_count(stream.claimed_events)
         parts: list[Events] = []
-        for block in stream.blocks(_WHOLE_BLOCK_EVENTS):
+        for block in timed_blocks(stream, _WHOLE_BLOCK_EVENTS, time_unit):
             if parts:
                 _check_fits(path, sum(map(len, parts)) + len(block.t))
-            if len(block.t):
-                parts.append(Events(*block, width, height, path))
+            parts.append(Events(*block, width, height, path))
         return Events.join(parts) if parts else Events([], [], [], [], width, height, path)
 
 
@@ -54,6 +61,8 @@ def iter_events(
     chunk_events: int = 2**20,
     width: int | None = None,
     height: int | None = None,
+    *,
+    time_unit: str | None = None,
 ) -> Iterator[Events]:
     """Go through a recording in bounded memory. The chunks, joined, equal `read_events`.
 
@@ -67,8 +76,8 @@ def iter_events(
         width, height = _chosen_size(stream.size, width, height)
 
         def parts() -> Iterator[Events]:
-            blocks = stream.blocks(block_events)
-            return (Events(*block, width, height, path) for block in blocks if len(block.t))
+            blocks = timed_blocks(stream, block_events, time_unit)
+            return (Events(*block, width, height, path) for block in blocks)
 
         if width is None or height is None:
             sizes = [(part.width, part.height) for part in parts()]
@@ -83,7 +92,7 @@ def _check_fits(path: Path, events: int) -> None:
 
 
 def _chosen_size(
-    stated: Size | None, width: int | None, height: int | None
+    stated: Sensor | None, width: int | None, height: int | None
 ) -> tuple[int | None, int | None]:
     if stated is None:
         return width, height

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snncore.errors import InputError
-from snncore.events.formats.clock import Clock
 from snncore.events.formats.names import Layout, find_layout, plain
-from snncore.events.formats.stream import Block, Size, Stream, library_errors
+from snncore.events.formats.stream import Block, Sensor, Stream, TimeColumn, library_errors
+
+# What `write_events` saves, always in microseconds.
+_WRITTEN_BY_US = {"t": "i8", "x": "i2", "y": "i2", "p": "?", "width": "i8", "height": "i8"}
 
 
 class Array(Protocol):
@@ -51,7 +53,6 @@ def stream_of(arrays: Mapping[str, Array]) -> Stream:
     length = _common_length(sources, layout)
 
     def blocks(count: int) -> Iterator[Block]:
-        clock = Clock(layout.unit_us if layout else None, named=bool(layout))
         for start in range(0, length, count):
             with library_errors():
                 pieces = [_rows(source, start, start + count, layout) for source in sources]
@@ -60,9 +61,11 @@ def stream_of(arrays: Mapping[str, Array]) -> Stream:
             elif len(pieces) == 1:
                 fields = pieces[0].dtype.names or ()
                 pieces = [pieces[0][fields[i]] for i in layout.positions]
-            yield clock.in_microseconds(Block(*map(np.ascontiguousarray, pieces)))
+            yield Block(*map(np.ascontiguousarray, pieces))
 
-    return Stream(_size(arrays), blocks, length)
+    is_our_own = {key: array.dtype for key, array in arrays.items()} == _WRITTEN_BY_US
+    unit_us = 1.0 if is_our_own else layout.unit_us if layout else None
+    return Stream(_size(arrays), blocks, length, TimeColumn(unit_us, bool(layout)))
 
 
 def _common_length(sources: list[Array], layout: Layout | None) -> int:
@@ -86,7 +89,7 @@ def _rows(source: Array, start: int, stop: int, layout: Layout | None) -> NDArra
     return np.ravel(source[start:stop] if source.shape else source[()])
 
 
-def _size(arrays: Mapping[str, Array]) -> Size | None:
+def _size(arrays: Mapping[str, Array]) -> Sensor | None:
     sides = {}
     for key, array in arrays.items():
         name = plain(key.rpartition("/")[2])

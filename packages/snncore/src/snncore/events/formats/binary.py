@@ -9,7 +9,7 @@ from io import BufferedReader
 import numpy as np
 from numpy.typing import NDArray
 
-from snncore.events.formats.stream import Block, Size, damaged
+from snncore.events.formats.stream import Block, Sensor, damaged
 from snncore.events.limits import MAX_HEADER_BYTES
 
 # A line with a control character is an event whose first byte happens to be a header's marker.
@@ -37,7 +37,7 @@ _CHIPS = {
 
 
 @lru_cache(maxsize=16)
-def chip_size(name: str) -> Size | None:
+def chip_size(name: str) -> Sensor | None:
     return next((size for chip, size in _CHIPS.items() if re.search(chip, name.lower())), None)
 
 

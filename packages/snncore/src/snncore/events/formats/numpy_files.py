@@ -4,8 +4,8 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
-from io import BufferedReader
+from functools import lru_cache, partial
+from io import BufferedReader, BytesIO
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 
 from snncore.events.formats.arrays import stream_of
 from snncore.events.formats.stream import Stream, damaged, library_errors
+from snncore.events.limits import MAX_HEADER_BYTES
+
+Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
 
 
 def open_npy(file: BufferedReader) -> Stream:
@@ -44,9 +47,7 @@ class StoredArray:
         # One per column stored apart, because going back in a compressed file starts it again.
         self.readers: dict[int, IO[bytes]] = defaultdict(open_file)
         file = self.readers[0]
-        first_version = npy.read_magic(file) == (1, 0)
-        read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
-        self.shape, self.by_column, self.dtype = read_header(file)
+        self.shape, self.by_column, self.dtype = _read_header(file)
         self.start = file.tell()
         claimed = math.prod(self.shape) * self.dtype.itemsize
         if not self.dtype.hasobject and not 0 <= claimed <= file_bytes - self.start:
@@ -68,3 +69,17 @@ class StoredArray:
         file = self.readers[reader]
         file.seek(self.start + first * self.dtype.itemsize)
         return np.frombuffer(file.read(count * self.dtype.itemsize), self.dtype, count)
+
+
+def _read_header(file: IO[bytes]) -> Header:
+    length = file.read(2 if npy.read_magic(file) == (1, 0) else 4)
+    if (size := int.from_bytes(length, "little")) > MAX_HEADER_BYTES:
+        raise damaged(f"an array's header is over {MAX_HEADER_BYTES >> 20} MiB")
+    return _parsed_header(length, file.read(size))
+
+
+@lru_cache(maxsize=64)
+def _parsed_header(length: bytes, text: bytes) -> Header:
+    """Parsing is much of the time that a small archive takes, and its columns' headers repeat."""
+    parse = npy.read_array_header_1_0 if len(length) == 2 else npy.read_array_header_2_0
+    return parse(BytesIO(length + text))

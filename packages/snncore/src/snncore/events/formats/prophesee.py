@@ -9,7 +9,7 @@ import numpy as np
 from snncore.errors import InputError
 from snncore.events.formats.binary import chip_size, read_header, records, unpack
 from snncore.events.formats.counter import Counter
-from snncore.events.formats.stream import Block, Size, Stream, damaged
+from snncore.events.formats.stream import Block, Sensor, Stream, damaged
 
 _CHANGE_EVENT_TYPES = (0, 12)
 _FIELD = re.compile(r"% +(\S+)[ \t]*([^\r\n]*)")
@@ -75,7 +75,7 @@ def _read_fields(file: BufferedReader) -> dict[str, str]:
     return dict(_FIELD.findall(header.lower()))
 
 
-def _size(header: dict[str, str]) -> Size | None:
+def _size(header: dict[str, str]) -> Sensor | None:
     if "format" in header:
         header = header | dict(re.findall(r"(width|height)=([^;]*)", header["format"]))
     if "width" in header and "height" in header:

@@ -12,16 +12,23 @@ from numpy.typing import NDArray
 from snncore.errors import InputError
 from snncore.extras import require_extra
 
-Size = tuple[int, int]  # width, height
+Sensor = tuple[int, int]  # width, height
 
 
 class Block(NamedTuple):
-    """Decoded events in the file's order, with times in microseconds, not yet validated."""
+    """Decoded events in the file's order, not yet validated."""
 
     t: NDArray[Any]
     x: NDArray[Any]
     y: NDArray[Any]
     p: NDArray[Any]
+
+
+class TimeColumn(NamedTuple):
+    """What a text or array file says of its times: their unit, and whether they have a name."""
+
+    unit_us: float | None
+    named: bool
 
 
 class Stream(NamedTuple):
@@ -31,12 +38,14 @@ class Stream(NamedTuple):
         size: The sensor's size, if the file states it.
         blocks: Decodes from the start, in blocks of about the given number of events.
         claimed_events: How many events the header promises, or 0 if it does not say.
+        time_column: None if the format itself fixes the times as microseconds.
         close: Frees what the decoder opened besides the file that it was given.
     """
 
-    size: Size | None
+    size: Sensor | None
     blocks: Callable[[int], Iterator[Block]]
     claimed_events: int = 0
+    time_column: TimeColumn | None = None
     close: Callable[[], None] = lambda: None
 
 
@@ -64,7 +73,7 @@ def library_errors() -> Iterator[None]:
     """Report as damage whatever another library's parser raises; they share no error type."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # a panic in Rust is not an Exception
         raise damaged(" ".join(str(error).split())[:200] or type(error).__name__) from error

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from snncore.errors import InputError
 from snncore.events.formats import table
-from snncore.events.formats.clock import Clock
-from snncore.events.formats.stream import Block, Stream
+from snncore.events.formats.stream import Block, Stream, TimeColumn
 from snncore.events.formats.text_header import TextFormat, find_format
 
 _BLOCK_CHARACTERS = 2**21
@@ -23,7 +22,6 @@ def open_text(file: BufferedReader) -> Stream:
         form = find_format(text)
 
     def blocks(_: int) -> Iterator[Block]:
-        clock = Clock(form.layout.unit_us, named=form.named)
         with table.as_text(file) as text:
             for _ in range(form.skipped_lines):
                 text.readline()
@@ -32,10 +30,10 @@ def open_text(file: BufferedReader) -> Stream:
                 _check_no_grouped_digits(piece, form)
                 numbers = table.with_decimal_points(piece, form.separator)
                 lines = numbers.removesuffix("\n").split("\n")
-                yield clock.in_microseconds(Block(*_parse(lines, number, form).T))
+                yield Block(*_parse(lines, number, form).T)
                 number += len(lines)
 
-    return Stream(form.size, blocks)
+    return Stream(form.size, blocks, time_column=TimeColumn(form.layout.unit_us, form.named))
 
 
 def _check_no_grouped_digits(piece: str, form: TextFormat) -> None:

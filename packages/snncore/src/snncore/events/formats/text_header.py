@@ -6,7 +6,7 @@ from typing import NamedTuple, TextIO
 from snncore.errors import InputError
 from snncore.events.formats import table
 from snncore.events.formats.names import Layout, find_layout, plain
-from snncore.events.formats.stream import Size
+from snncore.events.formats.stream import Sensor
 
 _TITLE_LINES = 100
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|true|false", re.IGNORECASE)
@@ -20,7 +20,7 @@ class TextFormat(NamedTuple):
     columns: int
     layout: Layout
     named: bool
-    size: Size | None
+    size: Sensor | None
 
 
 def find_format(text: TextIO) -> TextFormat:

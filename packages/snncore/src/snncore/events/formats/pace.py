@@ -1,0 +1,61 @@
+"""Telling from the pace of a file's events that the unit which was assumed for them is wrong.
+
+A wrong unit is out by a factor of 1,000 or more, which makes the camera impossibly busy or quiet.
+"""
+
+import math
+
+import numpy as np
+
+from snncore.events.formats.stream import Block
+
+FEWEST_EVENTS = 100  # to judge by
+ENOUGH_EVENTS = 2**22  # to judge a stream before its end
+SHORTEST_US = 10_000
+BUSY_HZ, BUSY_PIXEL_HZ = 1e6, 200
+QUIET_HZ, QUIET_PIXEL_HZ = 1e3, 0.02
+_STEPS_SAMPLED = 1000
+
+
+class Pace:
+    """Running totals of a file's events, with their times in the assumed microseconds."""
+
+    def __init__(self) -> None:
+        self.events = 0
+        self.first_us, self.last_us = math.inf, -math.inf
+        self.width = self.height = 1.0
+        self.steps_are_thousands = True
+
+    def add(self, block: Block) -> None:
+        if not self.events:
+            self.steps_are_thousands = not (np.diff(block.t[:_STEPS_SAMPLED]) % 1000).any()
+        self.events += len(block.t)
+        self.first_us = min(self.first_us, float(block.t.min()))
+        self.last_us = max(self.last_us, float(block.t.max()))
+        self.width = max(self.width, float(block.x.max()) + 1)
+        self.height = max(self.height, float(block.y.max()) + 1)
+
+    @property
+    def span_us(self) -> float:
+        return self.last_us - self.first_us
+
+    def doubt(self) -> str | None:
+        """Why a unit 1,000 times as long or as short is at least as likely, if it is."""
+        if self.events < FEWEST_EVENTS or not (self._is_too_busy() or self._is_too_quiet()):
+            return None
+        return f"{self.events:,} events would last {self.span_us / 1e6:.3g} s"
+
+    def _is_too_busy(self) -> bool:
+        if self.span_us < SHORTEST_US:
+            return True
+        return self._hz > max(BUSY_HZ, BUSY_PIXEL_HZ * self.width * self.height)
+
+    def _is_too_quiet(self) -> bool:
+        # Sensors count microseconds, so steps of whole thousands are a sign in themselves.
+        pixel_hz = BUSY_PIXEL_HZ / 1000 if self.steps_are_thousands else QUIET_PIXEL_HZ
+        is_long = self.span_us >= 1000 * SHORTEST_US
+        return is_long and self._hz < max(QUIET_HZ, pixel_hz * self.width * self.height)
+
+    @property
+    def _hz(self) -> float:
+        return 1e6 * self.events / self.span_us
