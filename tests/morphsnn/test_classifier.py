@@ -88,7 +88,7 @@ def test_weights_that_do_not_match_their_settings_are_refused(trained, tmp_path,
     saved = MODEL_FORMAT.read(trained / "model.safetensors")
     del saved.tensors[name]
     MODEL_FORMAT.write(tmp_path / "model.safetensors", saved.tensors, saved.metadata)
-    with pytest.raises(InputError, match="do not make a classifier"):
+    with pytest.raises(InputError, match=r"model\.safetensors: is damaged"):
         morphsnn.load(tmp_path)
 
 

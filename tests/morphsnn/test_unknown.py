@@ -6,6 +6,8 @@ import pytest
 import torch
 
 import morphsnn
+from morphsnn.data.layout import find_samples
+from morphsnn.report.subjects import Subject
 from snncore import InputError
 
 
@@ -82,6 +84,19 @@ def test_calibrating_a_run_in_place_keeps_its_other_files(cli, trained, sweeps, 
     cli("calibrate", run, sweeps, "--out", run, "--overwrite", "--false-alarm-rate", 0.3)
     assert morphsnn.load(run).detector.false_alarm_rate == 0.3
     assert len(list(run.glob("*.json"))) == 2
+
+
+def test_a_calibrated_copy_keeps_the_history_and_the_split(cli, trained, bare, sweeps, tmp_path):
+    assert cli("calibrate", trained, sweeps, "--out", tmp_path, "--detector", "knn")[0] == 0
+    for name in ("report.json", "split.json"):
+        assert (tmp_path / name).read_bytes() == (trained / name).read_bytes()
+    assert "were trained on" in cli("evaluate", tmp_path, sweeps / "train")[2]
+    assert (
+        len(Subject.of("", morphsnn.load(tmp_path), find_samples(sweeps), None).training.history)
+        == 20
+    )
+    cli("calibrate", bare, sweeps, "--out", tmp_path, "--overwrite")
+    assert not list(tmp_path.glob("*.json"))
 
 
 def test_calibration_refuses_data_that_would_mislead_it(trained, sweeps, tmp_path):

@@ -1,7 +1,10 @@
-"""Machines on which the default device is a GPU that cannot do all that is asked."""
+"""Machines whose GPU or memory cannot do all that is asked."""
 
+import mmap
 import runpy
+from functools import partial
 
+import numpy as np
 import pytest
 import torch
 
@@ -26,6 +29,16 @@ def run_raising(error):
         raise error
 
     command.run(app, "tool", ["1"])
+
+
+@pytest.mark.parametrize("allocate", [bytearray, np.empty, torch.empty, partial(mmap.mmap, -1)])
+def test_a_full_host_is_one_line(allocate, capsys):
+    with pytest.raises((MemoryError, RuntimeError, OSError)) as shortage:
+        allocate(2**58)
+    with pytest.raises(SystemExit, match="1"):
+        run_raising(shortage.value)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Error: the computer's memory is full")
 
 
 def test_a_full_gpu_is_one_line_and_other_faults_are_not_hidden(capsys):

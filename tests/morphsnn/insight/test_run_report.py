@@ -14,7 +14,6 @@ from morphsnn import Classifier, Framing, MorphSNN
 from morphsnn.framing import ImageFraming
 from morphsnn.model import ABLATIONS, PRESETS
 from morphsnn.ood.comparison import compare_detectors
-from morphsnn.report.gathering import gather
 from morphsnn.report.sections import all_sections, summary
 from morphsnn.report.workflow import write_report
 
@@ -89,13 +88,17 @@ def test_one_page_compares_runs_and_json_has_its_numbers(trained, sweeps, tmp_pa
         ("imagenet", None),
     ],
 )
-def test_every_design_has_a_report(sweeps, tmp_path, preset, ablation):
+def test_every_design_has_a_report(sweeps, tmp_path, monkeypatch, preset, ablation):
     framing, data = Framing(16, 16, bins=2, counts="log", size=32), sweeps
     if PRESETS[preset].in_channels == 3:
         framing, data = ImageFraming(16, 2, margin=1), pictures(tmp_path / "data", CLASSES)
-    found = gather([untrained(tmp_path / "run", preset, ablation, framing)], data, samples=3)
+    # Drawing takes seconds, and other tests draw every kind of figure.
+    pages = []
+    monkeypatch.setattr("morphsnn.report.workflow.write_page", lambda *page: pages.append(page))
+    run = untrained(tmp_path / "run", preset, ablation, framing)
+    found = write_report(run, data, samples=3).findings
     (run,) = found.runs
-    drawn = {section.heading for section in all_sections(found) if section.figure}
+    drawn = {section.heading for section in pages[0][-1] if section.figure}
     assert ("The graphs, step by step" in drawn) == (ablation in ("full", "asymmetric"))
     assert ("Firing rates" in drawn) == (not preset.endswith("ann"))
     assert [sum(row) for row in run.evaluation.confusion] == [1, 1, 1]
@@ -133,7 +136,8 @@ def test_a_run_from_before_the_energy_was_recorded(tmp_path):
     for label in ("zero", "one"):
         (tmp_path / label).mkdir()
         shutil.copy(OLD_RUN / f"{label}.npz", tmp_path / label)
-    sections = {each.heading: each for each in all_sections(gather([OLD_RUN], tmp_path))}
+    found = write_report(OLD_RUN, tmp_path, tmp_path / "a.html").findings
+    sections = {each.heading: each for each in all_sections(found)}
     assert sections["Training"].figure
     assert "not recorded" in sections["Dirichlet energy"].text
     assert "too few" in sections["Signatures"].text

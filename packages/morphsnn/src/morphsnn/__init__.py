@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from snncore.exports import on_first_use
 
 if TYPE_CHECKING:
-    from morphsnn.classifier import Classifier, load
+    from morphsnn.classifier import Classifier
     from morphsnn.data.public.download import download
     from morphsnn.demo.workflow import run_demo
     from morphsnn.evaluation import evaluate
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from morphsnn.insight.robustness import Robustness, robustness
     from morphsnn.insight.sweep import sweep
     from morphsnn.insight.sweep_results import Sweep
+    from morphsnn.loading import load
     from morphsnn.model import ModelConfig, MorphSNN, StageConfig, create_model
     from morphsnn.onnx_export import export_onnx
     from morphsnn.ood import Detector
@@ -59,7 +60,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "classifier": ("Classifier", "load"),
+    "classifier": ("Classifier",),
     "data.public.download": ("download",),
     "demo.workflow": ("run_demo",),
     "evaluation": ("evaluate",),
@@ -67,6 +68,7 @@ _MODULES = {
     "insight.robustness": ("Robustness", "robustness"),
     "insight.sweep": ("sweep",),
     "insight.sweep_results": ("Sweep",),
+    "loading": ("load",),
     "model": ("ModelConfig", "MorphSNN", "StageConfig", "create_model"),
     "onnx_export": ("export_onnx",),
     "ood": ("Detector",),

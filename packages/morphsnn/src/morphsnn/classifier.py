@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from morphsnn import saving
 from morphsnn.data.recordings import require_events, stream_recording
 from morphsnn.data.samples import Source, frames_of, say_if_scaled
-from morphsnn.framing import AnyFraming, Framing, framing_from_dict
-from morphsnn.model import ModelConfig, MorphSNN
+from morphsnn.framing import AnyFraming, Framing
+from morphsnn.model import MorphSNN
 from morphsnn.ood import Detector, Evidence
 from morphsnn.predictions import Prediction, WindowPrediction
-from morphsnn.run_folder import MODEL_FORMAT, RunFolder, check_target, model_file
+from morphsnn.run_folder import RunFolder, model_file
 from morphsnn.windows import Window, sliding_windows
 from snncore.app.progress import say
-from snncore.devices import choose_device, without_tf32
+from snncore.devices import without_tf32
 from snncore.errors import InputError
 from snncore.events import Events
 from snncore.events.checks import positive
@@ -29,7 +29,6 @@ from snncore.events.limits import MAX_DURATION_US
 from snncore.files import AnyPath
 
 BATCH_VALUES = 1 << 21
-DETECTOR = "detector."
 
 
 class Classifier:
@@ -41,6 +40,7 @@ class Classifier:
         framing: How a recording or image becomes its input.
         trained_with: The settings and a digest of the data, if `train` made it.
         detector: Decides that an input is unknown. Without one, every input gets a class.
+        home: The folder that it was loaded from, if any.
     """
 
     def __init__(
@@ -61,6 +61,7 @@ class Classifier:
         self.framing = framing
         self.trained_with = trained_with
         self.detector = detector
+        self.home: RunFolder | None = None
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -140,6 +141,10 @@ class Classifier:
             predictions.append(Prediction(label, best, probabilities[best], probabilities, score))
         return predictions
 
+    def trained_digests(self) -> set[str]:
+        """Of the files that it learnt from; none if no split lies where it was loaded from."""
+        return self.home.trained_digests(self.trained_with) if self.home else set()
+
     def say_rate(self) -> None:
         """State, on standard error, how often a known input is answered "unknown"."""
         without = "Every input gets a class: morphsnn calibrate adds a detector of unfamiliar ones"
@@ -148,74 +153,7 @@ class Classifier:
     def save(self, run: AnyPath, *, overwrite: bool = False) -> Path:
         """Save into the folder `run`, or as `run` if it ends in .safetensors. Returns the file.
 
-        Replacing another run's model removes that run's report, split and checkpoint too.
+        A folder also gets the report and the split of the run that this was loaded from. Replacing
+        another run's model removes that run's report, split and checkpoint.
         """
-        path = model_file(Path(run))
-        folder = RunFolder(path.parent)
-        taken = check_target(path, overwrite)
-        replaces_run = taken and path == folder.model and not folder.holds(self.trained_with)
-        outdated = [folder.report, folder.split, folder.checkpoint] if replaces_run else []
-        path.parent.mkdir(parents=True, exist_ok=True)
-        metadata = {
-            "model": asdict(self.model.config),
-            "classes": self.classes,
-            "framing": asdict(self.framing),
-            "trained_with": self.trained_with,
-        }
-        tensors = self.model.state_dict()
-        if detector := self.detector:
-            metadata["detector"] = {
-                "name": detector.name,
-                "false_alarm_rate": detector.false_alarm_rate,
-            }
-            tensors |= {DETECTOR + name: each for name, each in detector.tensors().items()}
-        MODEL_FORMAT.write(path, tensors, metadata)
-        for other in outdated:
-            other.unlink(missing_ok=True)
-        return path
-
-
-def load(run: AnyPath, device: str = "cpu", false_alarm_rate: float | None = None) -> Classifier:
-    """Open the classifier in a run's folder, or its model file under any name.
-
-    `false_alarm_rate` is the share of known inputs to call unknown, in place of the saved one.
-    """
-    path = model_file(Path(run))
-    if not path.exists() and RunFolder(path.parent).checkpoint.exists():
-        raise InputError(f"{run}: training has not finished; repeat its command to resume it")
-    saved = MODEL_FORMAT.read(path)
-    try:
-        with torch.random.fork_rng(devices=[]):  # Opening a file should draw no random numbers.
-            model = MorphSNN(ModelConfig.from_dict(saved.metadata["model"]))
-        model.load_state_dict(
-            {name: each for name, each in saved.tensors.items() if not name.startswith(DETECTOR)}
-        )
-        detector = None
-        if "detector" in saved.metadata:
-            detector = Detector(**saved.metadata["detector"]).with_tensors(saved.under(DETECTOR))
-        framing = framing_from_dict(saved.metadata["framing"])
-        classifier = Classifier(
-            model, saved.metadata["classes"], framing, saved.metadata["trained_with"], detector
-        )
-    except (KeyError, TypeError, RuntimeError, InputError) as error:
-        raise InputError(
-            f"{path}: its settings and weights do not make a classifier; copy the file again"
-        ) from error
-    if detector and false_alarm_rate is not None:
-        classifier.detector = replace(detector, false_alarm_rate=false_alarm_rate)
-    elif false_alarm_rate:
-        raise InputError(f"{run}: has no detector; give it one with morphsnn calibrate")
-    classifier.model.to(choose_device(device))
-    return classifier
-
-
-def opened(run: AnyPath | Classifier, device: str = "cpu") -> Classifier:
-    """A saved run is loaded onto `device`; a `Classifier` stays where it is."""
-    return run if isinstance(run, Classifier) else load(run, device)
-
-
-def trained_digests(run: AnyPath | Classifier, classifier: Classifier) -> set[str]:
-    """Of the files that `run`'s classifier learnt from; none if no split lies beside it."""
-    if isinstance(run, Classifier):
-        return set()
-    return RunFolder(model_file(Path(run)).parent).trained_digests(classifier.trained_with)
+        return saving.write(self, model_file(Path(run)), overwrite)

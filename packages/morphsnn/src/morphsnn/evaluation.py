@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from morphsnn.classifier import Classifier, opened, trained_digests
+from morphsnn.classifier import Classifier
 from morphsnn.data.gestures import with_gesture_names
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_samples, held_out
 from morphsnn.data.samples import Sample, batches_of, require_kind
 from morphsnn.data.survey import file_digest
+from morphsnn.loading import opened
 from morphsnn.recipes import likely_dataset
 from morphsnn.scores import Evaluation
 from snncore.app.progress import say
@@ -32,7 +33,7 @@ def evaluate(
     """
     classifier = opened(run, device)
     samples, part = judged_samples(classifier, data, manifest, dataset)
-    if trained := trained_digests(run, classifier):
+    if trained := classifier.trained_digests():
         _report_trained_on(samples, trained)
     return judge(classifier, samples, part)
 

@@ -63,6 +63,7 @@ class Framing:
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """Of the frames."""
         return np.dtype(COUNT_TYPES[self.counts])
 
     @property

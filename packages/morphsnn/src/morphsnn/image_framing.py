@@ -44,6 +44,7 @@ class ImageFraming:
 
     @property
     def dtype(self) -> np.dtype[np.uint8]:
+        """Of the stored image."""
         return np.dtype(np.uint8)
 
     @property

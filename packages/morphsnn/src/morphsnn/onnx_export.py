@@ -15,9 +15,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from morphsnn.classifier import Classifier, opened
+from morphsnn.classifier import Classifier
 from morphsnn.data.samples import frames_of
 from morphsnn.framing import AnyFraming, ImageFraming
+from morphsnn.loading import opened
 from morphsnn.ood import Evidence
 from snncore.errors import InputError
 from snncore.extras import require_extra

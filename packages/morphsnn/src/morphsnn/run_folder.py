@@ -5,19 +5,46 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from torch import Tensor
 
+from morphsnn.framing import AnyFraming
+from morphsnn.model import ModelConfig
 from morphsnn.settings import Settings
 from snncore.app.json_files import JsonFormat
 from snncore.app.locking import sole_writer
 from snncore.errors import InputError
 from snncore.saved import SavedFormat
 
+
+class _Origin(TypedDict):
+    settings: Settings
+    data: str
+    start: NotRequired[str | None]
+
+
+class _DetectorFields(TypedDict):
+    name: str
+    false_alarm_rate: float
+
+
+class _ModelFields(TypedDict):
+    model: ModelConfig
+    classes: list[str]
+    framing: AnyFraming
+    detector: NotRequired[_DetectorFields]
+    trained_with: _Origin | None
+
+
+class _CheckpointFields(TypedDict):
+    trained_with: _Origin
+    history: list[dict[str, float | None]]
+
+
 MODEL_FILE = "model.safetensors"
-MODEL_FORMAT = SavedFormat("morphsnn classifier", version=2)
-CHECKPOINT_FORMAT = SavedFormat("morphsnn checkpoint", version=1)
+MODEL_FORMAT = SavedFormat("morphsnn classifier", version=2, fields=_ModelFields)
+CHECKPOINT_FORMAT = SavedFormat("morphsnn checkpoint", version=1, fields=_CheckpointFields)
 RUN_JSON = JsonFormat(version=1)
 ELSEWHERE = "choose another --out, or replace it with --overwrite"
 
@@ -140,14 +167,20 @@ def model_file(run: Path) -> Path:
     return run if is_file else run / MODEL_FILE
 
 
-def _change(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
-    if earlier.get("start") != now.get("start"):
-        return "that started from other weights"
-    # A setting that is newer than the run had its default.
-    before = Settings().model_dump() | earlier["settings"]
-    for key, value in now["settings"].items():
+def changed_setting(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
+    """The first setting that differs, in words. One that `earlier` lacks had its default."""
+    before = Settings().model_dump() | dict(earlier)
+    for key, value in now.items():
         if (was := before.get(key)) != value:
             was, value = ("automatic" if each is None else each for each in (was, value))
             return f"whose {key} is {was}, not {value}"
+    return None
+
+
+def _change(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
+    if earlier.get("start") != now.get("start"):
+        return "that started from other weights"
+    if change := changed_setting(earlier["settings"], now["settings"]):
+        return change
     other_data = "data" in now and earlier["data"] != now["data"]
     return "made from other recordings" if other_data else None

@@ -32,6 +32,7 @@ class Evaluation:
     def of(
         cls, part: str, classes: Sequence[str], truths: Iterable[int], answers: Iterable[int]
     ) -> Self:
+        """From each sample's true and answered class, as positions in `classes`."""
         confusion = [[0] * len(classes) for _ in classes]
         for truth, answer in zip(truths, answers, strict=True):
             confusion[truth][answer] += 1
@@ -39,14 +40,17 @@ class Evaluation:
 
     @property
     def samples(self) -> int:
+        """How many were judged."""
         return sum(map(sum, self.confusion))
 
     @property
     def accuracy(self) -> float:
+        """The share of samples whose best class is right."""
         return sum(row[index] for index, row in enumerate(self.confusion)) / self.samples
 
     @property
     def per_class(self) -> dict[str, ClassScore]:
+        """Each class's samples, recall and precision."""
         scores = {}
         for index, (name, row) in enumerate(zip(self.classes, self.confusion, strict=True)):
             right, samples = row[index], sum(row)
@@ -59,6 +63,7 @@ class Evaluation:
         return scores
 
     def to_dict(self) -> dict[str, Any]:
+        """What `morphsnn evaluate --json` prints."""
         return {
             "accuracy": self.accuracy,
             "samples": self.samples,
@@ -71,4 +76,5 @@ class Evaluation:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
+        """Undo `to_dict`."""
         return cls(fields["part"], fields["classes"], fields["confusion"], fields.get("unknown"))

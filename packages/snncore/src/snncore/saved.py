@@ -7,10 +7,10 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import safetensors
 import safetensors.torch
@@ -19,6 +19,11 @@ from torch import Tensor
 
 from snncore.errors import InputError, newer_format
 from snncore.files import written_whole
+from snncore.json_types import check_types
+
+Built = TypeVar("Built")
+
+_MISFITS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,15 @@ class Saved:
 
 @dataclass(frozen=True)
 class SavedFormat:
-    """One kind of saved file. Raise `version` when an older release would misread a new file."""
+    """One kind of saved file. Raise `version` when an older release would misread a new file.
+
+    Attributes:
+        fields: A TypedDict of the metadata. It vets a file that has no checksum to vouch for it.
+    """
 
     kind: str
     version: int
+    fields: Any = dict[str, Any]
 
     def write(self, path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]) -> None:
         """Write the file whole, in place of any at `path`. `metadata` must be plain JSON data."""
@@ -71,12 +81,32 @@ class SavedFormat:
                 tensors = {name: file.get_tensor(name).clone() for name in names}
             if "crc32" in header and header["crc32"] != _checksum(header["metadata"], tensors):
                 raise InputError(f"{path}: is damaged (its checksum differs); copy the file again")
-            return Saved(tensors, json.loads(header["metadata"]), version)
-        except (safetensors.SafetensorError, json.JSONDecodeError, KeyError) as error:
+            metadata = json.loads(header["metadata"])
+            if "crc32" not in header:
+                check_types(metadata, self.fields, "the metadata")
+            return Saved(tensors, metadata, version)
+        except InputError:
+            raise
+        except (
+            safetensors.SafetensorError,
+            ValueError,
+            KeyError,
+            TypeError,
+            RecursionError,
+        ) as error:
             raise InputError(
                 f"{path}: not a saved {self.kind}, or a damaged one ({error}); "
                 "check the path, or copy the file again"
             ) from error
+
+    def build(self, path: Path, make: Callable[[Saved], Built], cure: str) -> Built:
+        """What `make` builds from the file. If it fails, the file is damaged."""
+        saved = self.read(path)
+        try:
+            return make(saved)
+        except _MISFITS as error:
+            cause = str(error).partition("\n")[0].partition(";")[0]
+            raise InputError(f"{path}: is damaged ({cause}); copy it again, or {cure}") from error
 
     def check_target(self, path: Path, overwrite: bool) -> None:
         """Refuse a bad place to save in. Only a file of this kind is ever replaced."""

@@ -2,11 +2,10 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import torch
 
-from snncore.errors import InputError
 from snncore.saved import Saved, SavedFormat
 from ssel_gnn.features import FeatureScale
 from ssel_gnn.model import SSEL
@@ -14,7 +13,26 @@ from ssel_gnn.reading import Reader
 from ssel_gnn.settings import Settings
 from ssel_gnn.training.selection import Chosen
 
-FORMAT = SavedFormat("ssel classifier", version=1)
+
+class _Arguments(TypedDict):
+    seed: int
+    form: str
+    hidden: int
+    epochs: int
+    variant: str
+
+
+class _Fields(TypedDict):
+    arguments: _Arguments
+    settings: Settings
+    counts: bool | None
+    node_ids: list[str]
+    class_names: list[str] | None
+    feature_names: list[str] | None
+    choices: dict[str, Any]
+
+
+FORMAT = SavedFormat("ssel classifier", version=1, fields=_Fields)
 SCALES = ("centre", "weight", "rarity")
 
 
@@ -52,12 +70,9 @@ def write(path: Path, learned: Learned, arguments: dict[str, Any], overwrite: bo
 
 def read(path: Path) -> tuple[Learned, dict[str, Any]]:
     """What was learned, and the classifier's arguments."""
-    saved = FORMAT.read(path)
-    try:
-        return _learned(saved), dict(saved.metadata["arguments"])
-    except (LookupError, TypeError, ValueError, RuntimeError) as error:
-        cause = str(error).partition("\n")[0].partition(";")[0]
-        raise InputError(f"{path}: is damaged ({cause}); copy it again, or train anew") from error
+    return FORMAT.build(
+        path, lambda saved: (_learned(saved), dict(saved.metadata["arguments"])), "train anew"
+    )
 
 
 def _learned(saved: Saved) -> Learned:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 import torch
@@ -22,7 +22,24 @@ from snncore.saved import Saved, SavedFormat
 if TYPE_CHECKING:
     from gen1c_mdd.monitor.monitor import Monitor
 
-FORMAT = SavedFormat("gen1c monitor", version=4)
+
+class _FrontEndFields(TypedDict):
+    width: int
+    time: str
+    origin: str
+
+
+class _HostFields(TypedDict):
+    fingerprint: str
+    front_end: _FrontEndFields | None
+
+
+class _Fields(TypedDict):
+    host: _HostFields
+    rule: AlarmRule
+
+
+FORMAT = SavedFormat("gen1c monitor", version=4, fields=_Fields)
 FRAMING = ("width", "height", "downsample")
 
 
@@ -55,12 +72,7 @@ def write(monitor: "Monitor", path: Path, overwrite: bool) -> None:
 
 def read(path: Path, host: Host | None) -> dict[str, Any]:
     """The fields of a `Monitor`."""
-    saved = FORMAT.read(path)
-    try:
-        fields = _fields(saved)
-    except (LookupError, TypeError, ValueError, RuntimeError) as error:
-        cause = str(error).partition("\n")[0].partition(";")[0]
-        raise InputError(f"{path}: is damaged ({cause}); copy it again, or fit anew") from error
+    fields = FORMAT.build(path, _fields, "fit anew")
     if host is not None:
         if host.fingerprint() != fields["fingerprint"]:
             raise InputError(

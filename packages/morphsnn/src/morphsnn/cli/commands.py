@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 import morphsnn
 from morphsnn.cli import output
-from morphsnn.cli.flags import with_setting_flags
-from morphsnn.cli.options import Data, FalseAlarmRate, Manifest, Out, PublicSet, Run
+from morphsnn.cli.flags import settings_from, with_setting_flags
+from morphsnn.cli.options import Cache, Config, Data, FalseAlarmRate, Manifest, Out, PublicSet, Run
 from snncore.app.command import Device, Json, Overwrite, new_app, print_error
 from snncore.errors import InputError
 
@@ -21,22 +21,20 @@ app = new_app("Train a spiking classifier on event-camera recordings or images, 
 def train(
     data: Data,
     out: Out,
-    config: Annotated[Path | None, Option(help="A TOML file of settings; flags win.")] = None,
+    config: Config = None,
     start_from: Annotated[
         Path | None, Option(metavar="RUN", help="A saved run to fine-tune on these classes.")
     ] = None,
     manifest: Manifest = None,
-    cache: Annotated[Path | None, Option(help="A folder that keeps frames between runs.")] = None,
+    cache: Cache = None,
     device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
     **flags: Any,
 ) -> None:
     """Train on a folder of recordings or images. The same command resumes a stopped run."""
-    given = {name: value for name, value in flags.items() if value is not None}
-    settings = morphsnn.read_settings(config, given)
     report = morphsnn.train(
-        *(data, out, settings),
+        *(data, out, settings_from(config, flags)),
         start_from=start_from,
         manifest=manifest,
         cache=cache,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import morphsnn
 from morphsnn.data.public.catalog import DATASETS
 from snncore.app.command import Json, print_json, print_lines
 
@@ -15,9 +16,7 @@ def download(
     as_json: Json = False,
 ) -> None:
     """Fetch a public data set through tonic or torchvision, unless DIR holds it already."""
-    from morphsnn.data.public import download as fetching
-
-    folder = fetching.download(name, out)
+    folder = morphsnn.download(name, out)
     if as_json:
         print_json({"dataset": name, "folder": folder})
     else:

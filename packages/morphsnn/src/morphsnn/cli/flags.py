@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
-from morphsnn.settings import IMAGE_DEFAULTS, Settings
+from morphsnn.settings import IMAGE_DEFAULTS, Settings, read_settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -33,3 +34,9 @@ def with_setting_flags(command: Command) -> Command:
     vars(command)["__signature__"] = signature.replace(parameters=parameters)
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     return command
+
+
+def settings_from(config: Path | None, flags: dict[str, Any]) -> Settings:
+    """The file's settings, under the flags that were given."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    return read_settings(config, given)

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from morphsnn.cli.flags import with_setting_flags
-from morphsnn.cli.options import Data, Manifest, PublicSet, Run
-from morphsnn.settings import read_settings
+import morphsnn
+from morphsnn.cli.flags import settings_from, with_setting_flags
+from morphsnn.cli.options import Cache, Config, Data, Manifest, PublicSet, Run
 from snncore.app.command import Device, Json, Overwrite, print_json, print_lines, print_table
 from snncore.errors import InputError
 
@@ -44,9 +44,7 @@ def report(
 
     If DATA has a test part, only that is used.
     """
-    from morphsnn.report.workflow import write_report
-
-    written = write_report(
+    written = morphsnn.write_report(
         *(run, data, out),
         beside=beside or (),
         recording=recording,
@@ -79,9 +77,9 @@ def sweep(
     seeds: Annotated[
         str | None, Option(metavar="A,B,...", help="Train each value with each of these seeds.")
     ] = None,
-    config: Annotated[Path | None, Option(help="A TOML file of settings; flags win.")] = None,
+    config: Config = None,
     manifest: Manifest = None,
-    cache: Annotated[Path | None, Option(help="A folder that keeps frames between runs.")] = None,
+    cache: Cache = None,
     device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -91,11 +89,8 @@ def sweep(
 
     The same command resumes a sweep that was stopped.
     """
-    from morphsnn.insight.sweep import sweep as run_sweep
-
-    given = {name: value for name, value in flags.items() if value is not None}
-    found = run_sweep(
-        *(data, out, read_settings(config, given)),
+    found = morphsnn.sweep(
+        *(data, out, settings_from(config, flags)),
         vary=_varied(vary or []),
         seeds=_numbers(seeds, "--seeds") if seeds else (),
         manifest=manifest,

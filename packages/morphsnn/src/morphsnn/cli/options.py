@@ -18,3 +18,5 @@ FalseAlarmRate = Annotated[
     float | None,
     Option(help="Share of known inputs to call unknown, in place of the saved one; 0 for none."),
 ]
+Config = Annotated[Path | None, Option(help="A TOML file of settings; flags win.")]
+Cache = Annotated[Path | None, Option(help="A folder that keeps frames between runs.")]

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from morphsnn.demo.digits import SENSOR_SIDE, write_digits
-from morphsnn.report.gathering import gather
-from morphsnn.report.sections import all_sections
+from morphsnn.report.workflow import write_report
 from morphsnn.scores import Evaluation
 from morphsnn.settings import Settings
 from morphsnn.training.workflow import train
-from snncore.app.page import write_page
 from snncore.app.progress import say
 from snncore.files import AnyPath
 
@@ -36,11 +34,10 @@ def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> 
     report = train(data, run, Settings(epochs=EPOCHS), device=device, overwrite=overwrite)
     assert report.test is not None
 
-    sections = all_sections(gather([run], data, device=device))
-    summary = (
-        f"Test accuracy {report.test.accuracy:.1%} on {report.test.samples} recordings. The events "
-        "are simulated: scikit-learn's 8×8 handwritten digits each go once round a small circle "
-        f"before a model of a {SENSOR_SIDE}×{SENSOR_SIDE} event camera."
+    note = (
+        "The events are simulated: scikit-learn's 8×8 handwritten digits each go once round a "
+        f"small circle before a model of a {SENSOR_SIDE}×{SENSOR_SIDE} event camera."
     )
-    write_page(page, "MorphSNN on simulated digits", summary, sections)
+    title = "MorphSNN on simulated digits"
+    write_report(run, data, page, title=title, note=note, device=device, overwrite=True)
     return Demo(data, run, page, report.test)

@@ -14,7 +14,7 @@ from morphsnn.model.joints import Gate, Projection
 from morphsnn.model.other_nodes import RandomNodes
 from morphsnn.model.stage import Stage
 from morphsnn.model.trace import Layer, StageTrace
-from morphsnn.model.units import average_pool
+from morphsnn.model.units import average_pool, distinct_steps
 
 
 def effective_costs(model: MorphSNN, trace: Trace, features: Tensor) -> list[Cost]:
@@ -37,7 +37,7 @@ def effective_costs(model: MorphSNN, trace: Trace, features: Tensor) -> list[Cos
 
 
 def _layer(name: str, layer: Layer, spiking: bool) -> Cost:
-    inputs, updates = count.distinct_steps(layer.inputs), count.updates(layer)
+    inputs, updates = distinct_steps(layer.inputs), count.updates(layer)
     active = inputs != 0
     synapses = count.synapses(layer.conv, active)
     if not spiking:  # Each output is normalised, weighted into its pool or readout, and stored.

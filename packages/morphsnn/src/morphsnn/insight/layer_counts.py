@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from morphsnn.model.trace import Layer
+from morphsnn.model.units import distinct_steps
 
 
 def nonzero(values: Tensor) -> int:
@@ -37,11 +38,6 @@ def synapses(conv: nn.Conv2d, active: Tensor) -> int:
     window = torch.ones(1, 1, *conv.kernel_size, dtype=torch.float64)
     reached = nn.functional.conv2d(counts, window, None, conv.stride, conv.padding)
     return round(float(reached.sum())) * conv.out_channels
-
-
-def distinct_steps(maps: Tensor) -> Tensor:
-    """A still image's steps share their memory, and are convolved once."""
-    return maps[:1] if maps.stride(0) == 0 else maps
 
 
 def _output_pixels(layer: Layer) -> int:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from morphsnn.classifier import Classifier, opened
+from morphsnn.classifier import Classifier
 from morphsnn.data.labels import class_indices
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.evaluation import judged_samples
 from morphsnn.insight.perturbations import LEVELS, PERTURBATIONS, perturbed_inputs
-from morphsnn.insight.sampling import SAMPLES, check_draw, stratified
+from morphsnn.insight.sampling import SAMPLES, check_draw, draw
+from morphsnn.loading import opened
 from snncore.devices import without_tf32
 from snncore.files import AnyPath
 
@@ -41,8 +42,7 @@ def robustness(
     check_draw(samples, seed)
     classifier = opened(run, device)
     judged, _ = judged_samples(classifier, data, manifest, dataset)
-    drawn = stratified([sample.label for sample in judged], samples, seed)
-    return measure_robustness(classifier, [judged[position] for position in drawn], seed)
+    return measure_robustness(classifier, draw(judged, samples, seed), seed)
 
 
 @torch.no_grad()

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from morphsnn.data.samples import Sample
 from snncore.errors import InputError
 
 SAMPLES = 1000
@@ -15,6 +16,11 @@ def check_draw(samples: int | None, seed: int) -> None:
         raise InputError(f"--samples is {samples}; give at least 1")
     if seed < 0:
         raise InputError(f"--seed is {seed}; give 0 or more")
+
+
+def draw(samples: Sequence[Sample], most: int, seed: int) -> list[Sample]:
+    """At most `most` of the samples, in their order, with each class keeping its share."""
+    return [samples[i] for i in stratified([sample.label for sample in samples], most, seed)]
 
 
 def stratified(labels: Sequence[Hashable], most: int, seed: int) -> list[int]:

@@ -14,7 +14,7 @@ from morphsnn.framing import Framing, ImageFraming
 from morphsnn.insight.sweep_results import SWEEP_FILE, SWEEP_JSON, Sweep, Trial, read_sweep
 from morphsnn.model import ModelConfig
 from morphsnn.recipes import likely_dataset
-from morphsnn.run_folder import ELSEWHERE, RunFolder
+from morphsnn.run_folder import ELSEWHERE, RunFolder, changed_setting
 from morphsnn.settings import Settings, read_settings
 from morphsnn.training.checks import check_for_data
 from morphsnn.training.plan import plan_model
@@ -130,12 +130,8 @@ def _earlier_trials(folder: Path, settings: Settings, data: str) -> dict[tuple[A
     if not (folder / SWEEP_FILE).exists():
         return {}
     earlier = read_sweep(folder)
-    for name, was in earlier.settings.items():
-        if was != (now := getattr(settings, name, was)):
-            was, now = ("automatic" if each is None else each for each in (was, now))
-            raise InputError(
-                f"{folder}: holds a sweep whose {name} is {was}, not {now}; {ELSEWHERE}"
-            )
+    if change := changed_setting(earlier.settings, settings.model_dump(exclude={"seed"})):
+        raise InputError(f"{folder}: holds a sweep {change}; {ELSEWHERE}")
     if earlier.data != data:
         raise InputError(f"{folder}: holds a sweep on other data; {ELSEWHERE}")
     return {(trial.setting, trial.value, trial.seed): trial for trial in earlier.trials}

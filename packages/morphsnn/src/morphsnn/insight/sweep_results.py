@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from snncore.app.json_files import JsonFormat
 from snncore.errors import InputError
+from snncore.json_types import check_types
 
 SWEEP_FILE = "sweep.json"
 SWEEP_JSON = JsonFormat(version=1)
@@ -92,10 +93,13 @@ class Sweep:
         ]
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields of sweep.json."""
         return asdict(self)
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
+        """Undo `to_dict`."""
+        check_types(fields, cls, "the sweep")
         base = {name: fields["base"][name] for name in SYMBOLS}
         trials = [Trial(**trial) for trial in fields["trials"]]
         return cls(fields["settings"], fields["data"], base, trials)

@@ -23,6 +23,7 @@ class StageConfig:
 
     @property
     def stride(self) -> int:
+        """The factor by which it shrinks each side."""
         return 1 << (self.pool_source + self.pool_output)
 
 

@@ -40,6 +40,11 @@ def as_maps(images: Tensor, like: Tensor) -> Tensor:
     return torch.unflatten(images.permute(0, 2, 3, 1), 0, like.shape[:2])
 
 
+def distinct_steps(maps: Tensor) -> Tensor:
+    """A still image's steps share their memory, and are convolved once."""
+    return maps[:1] if maps.stride(0) == 0 else maps
+
+
 def average_pool(maps: Tensor, side: int) -> Tensor:
     return maps if side == 1 else as_maps(nn.functional.avg_pool2d(as_images(maps), side), maps)
 
@@ -54,7 +59,7 @@ class WideStem(SpikingConv2d):
     def fire(
         self, maps: Tensor, voltage: Tensor | None = None, keep_voltage: bool = False
     ) -> Fired:
-        distinct = maps[:1] if maps.stride(0) == 0 else maps  # A still image is convolved once.
+        distinct = distinct_steps(maps)
         currents = as_maps(self.conv(as_images(distinct.contiguous())), distinct)
         fired = self.fire_currents(
             currents.expand(len(maps), -1, -1, -1, -1).contiguous(), voltage, keep_voltage

@@ -1,16 +1,18 @@
 """`calibrate`: a detector for a classifier that is already trained."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import torch
 
-from morphsnn.classifier import Classifier, opened, trained_digests
+from morphsnn.classifier import Classifier
 from morphsnn.data.labels import class_indices
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.data.split import with_validation
 from morphsnn.data.survey import data_digest, survey_files
 from morphsnn.evaluation import samples_for
+from morphsnn.loading import opened
 from morphsnn.ood.detector import Detector
 from morphsnn.ood.fitting import Familiar
 from morphsnn.ood.methods import check_suited
@@ -34,17 +36,14 @@ def calibrate(
     untaught = Detector(detector, false_alarm_rate)
     classifier = opened(run, device)
     check_suited(detector, classifier.model.config.plastic)
-    familiar = read_familiar(classifier, split_for(classifier, run, data, manifest, dataset))
-    parts = classifier.model, classifier.classes, classifier.framing, classifier.trained_with
-    return Classifier(*parts, familiar.taught(untaught))
+    familiar = read_familiar(classifier, split_for(classifier, data, manifest, dataset))
+    calibrated = copy.copy(classifier)
+    calibrated.detector = familiar.taught(untaught)
+    return calibrated
 
 
 def split_for(
-    classifier: Classifier,
-    run: AnyPath | Classifier,
-    data: AnyPath,
-    manifest: AnyPath | None,
-    dataset: str | None,
+    classifier: Classifier, data: AnyPath, manifest: AnyPath | None, dataset: str | None
 ) -> list[Sample]:
     """Training's own split, if this is its data. No recording that it learnt from validates."""
     samples, classes = samples_for(classifier, data, manifest, dataset), classifier.classes
@@ -58,7 +57,7 @@ def split_for(
     survey = dict(zip(paths, survey_files(samples), strict=True))
     settings = Settings().model_dump() | classifier.settings
     samples = with_validation(samples, survey, settings["validation_share"], settings["seed"])
-    if trained := trained_digests(run, classifier):
+    if trained := classifier.trained_digests():
         samples = [
             replace(each, part="train") if survey[each.path].digest in trained else each
             for each in samples

@@ -7,10 +7,11 @@ from typing import Any
 
 from torch import Tensor
 
-from morphsnn.classifier import Classifier, opened
+from morphsnn.classifier import Classifier
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_inputs
 from morphsnn.data.samples import Sample, batches_of, require_kind
+from morphsnn.loading import opened
 from morphsnn.ood.calibration import read_familiar, split_for
 from morphsnn.ood.detector import Detector
 from morphsnn.ood.evidence import Evidence
@@ -89,7 +90,7 @@ def compare_detectors(
     classifier = opened(run, device)
     unfamiliar = find_inputs(Path(unknown))
     require_kind(unfamiliar, classifier.framing, unknown)
-    samples = split_for(classifier, run, data, manifest, dataset)
+    samples = split_for(classifier, data, manifest, dataset)
     tested = [sample for sample in samples if sample.part == "test"]
     class_indices(tested, classifier.classes)  # Another class would pass for a known input.
     strangers = _evidence(classifier, unfamiliar, "Reading unfamiliar inputs")

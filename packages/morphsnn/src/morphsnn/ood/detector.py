@@ -45,6 +45,7 @@ class Detector:
             )
 
     def fit(self, training: Evidence, labels: Tensor) -> Self:
+        """Learn what is familiar from the training inputs' evidence and labels."""
         learnt = METHODS[self.name].fit(training, labels)
         return replace(self, learnt={key: each.float() for key, each in learnt.items()})
 
@@ -60,6 +61,7 @@ class Detector:
         return scores.double() > self.threshold
 
     def calibrate(self, validation: Evidence) -> Self:
+        """Set the threshold on the evidence of known inputs that it was not fitted on."""
         scores = self.score(validation).sort().values
         if len(scores) > KEPT_SCORES:
             levels = np.arange(1, KEPT_SCORES + 1) / (KEPT_SCORES + 1)
@@ -85,6 +87,7 @@ class Detector:
         return level + ROUNDING * abs(level) if (scores == level).sum() > 1 else level
 
     def describe_rate(self) -> str:
+        """A sentence on how often a known input is answered "unknown"."""
         rate, count = self.false_alarm_rate, len(self.known_scores)
         if math.isinf(self.threshold):
             cause = "it was calibrated on one sample" if rate else "the false-alarm rate is 0"
@@ -100,9 +103,11 @@ class Detector:
         return f"About {share}"
 
     def tensors(self) -> dict[str, Tensor]:
+        """All that `fit` and `calibrate` found, to be saved."""
         return {**self.learnt, "known_scores": self.known_scores}
 
     def with_tensors(self, tensors: Mapping[str, Tensor]) -> Self:
+        """Undo `tensors`."""
         learnt = dict(tensors)
         if set(learnt) != {"known_scores", *METHODS[self.name].keeps}:
             raise InputError(f"these are not the tensors of the detector {self.name}")

@@ -5,9 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from morphsnn.data.layout import find_inputs
+from morphsnn.evaluation import judged_samples
+from morphsnn.insight.sampling import SAMPLES, check_draw, draw
+from morphsnn.insight.sweep_results import read_sweep
+from morphsnn.ood.comparison import compare_detectors
 from morphsnn.report.findings import Findings
-from morphsnn.report.gathering import gather
+from morphsnn.report.gathering import embedding_of, measure_runs, previews_of
 from morphsnn.report.sections import all_sections, summary
+from morphsnn.report.subjects import Subject, open_runs
 from morphsnn.run_folder import MODEL_FILE, model_file
 from snncore.app.page import write_page
 from snncore.errors import InputError
@@ -33,6 +39,8 @@ def write_report(
     sweep: AnyPath | None = None,
     samples: int | None = None,
     seed: int = 0,
+    title: str | None = None,
+    note: str = "",
     manifest: AnyPath | None = None,
     dataset: str | None = None,
     device: str = "auto",
@@ -48,24 +56,37 @@ def write_report(
         sweep: The folder of a sweep, to show too.
         samples: The most to use, in a stratified draw. By default 1,000, and for the robustness of
             a large model as few as 50.
+        title, note: The page's heading, and more text for its opening paragraph.
     """
     page = _free_page(Path(out) if out else _beside_model(model_file(Path(run))), overwrite)
-    findings = gather(
-        *([run, *beside], data),
-        recording=recording,
-        unknown=unknown,
-        sweep=sweep,
-        samples=samples,
-        seed=seed,
-        manifest=manifest,
-        dataset=dataset,
-        device=device,
+    check_draw(samples, seed)
+    # All that can be refused is read before the long measurements start.
+    swept = read_sweep(Path(sweep)) if sweep else None
+    classifiers = open_runs([run, *beside], device)
+    name, first = next(iter(classifiers.items()))
+    judged, part = judged_samples(first, data, manifest, dataset)
+    drawn = draw(judged, samples or SAMPLES, seed)
+    subjects = [Subject.of(*each, drawn, recording) for each in classifiers.items()]
+    unfamiliar, detectors = [], None
+    if unknown:
+        unfamiliar = draw(find_inputs(Path(unknown)), samples or SAMPLES, seed)
+        detectors = compare_detectors(first, data, unknown, manifest=manifest, dataset=dataset)
+
+    runs = measure_runs(subjects, part, samples, seed)
+    findings = Findings(
+        runs,
+        available=len(judged),
+        recording=str(recording or drawn[0].name),
+        previews=previews_of(subjects[0], runs[0]),
+        embedding=embedding_of(subjects[0], runs[0], unfamiliar, seed),
+        detectors=detectors,
+        sweep=swept,
     )
     page.parent.mkdir(parents=True, exist_ok=True)
-    title = f"MorphSNN: {findings.runs[0].name}"
+    opening = f"{summary(findings)} {note}".rstrip()
     with warnings.catch_warnings():  # Figures draw a box for such a letter, and tables show it.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        write_page(page, title, summary(findings), all_sections(findings))
+        write_page(page, title or f"MorphSNN: {name}", opening, all_sections(findings))
     return WrittenReport(page, findings)
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import torch
 
-from morphsnn.classifier import Classifier, load, trained_digests
+from morphsnn.classifier import Classifier
 from morphsnn.data.samples import Sample
 from morphsnn.data.survey import Survey
+from morphsnn.loading import load
 from morphsnn.model import ModelConfig, MorphSNN
 from morphsnn.recipes import RECIPES
 from morphsnn.run_folder import RunFolder, model_file
@@ -51,7 +52,7 @@ class Start:
 
     def report_seen(self, samples: Sequence[Sample], survey: Survey) -> None:
         """What the earlier run learnt from flatters the new one, and lowers its threshold."""
-        trained = trained_digests(self._source, self.classifier)
+        trained = self.classifier.trained_digests()
         for part in ("validation", "test"):
             digests = (survey[sample.path].digest for sample in samples if sample.part == part)
             if count := sum(digest in trained for digest in digests):

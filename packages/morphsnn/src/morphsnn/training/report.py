@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from morphsnn.scores import Evaluation
+from snncore.json_types import check_types
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Report:
     test: Evaluation | None
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields of a run's report.json."""
         return {
             "best_epoch": self.best_epoch,
             "validation": self.validation.to_dict(),
@@ -49,6 +51,8 @@ class Report:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
+        """Undo `to_dict`."""
+        check_types(fields, cls, "the report")
         return cls(
             [Epoch(**epoch) for epoch in fields["history"]],
             fields["best_epoch"],

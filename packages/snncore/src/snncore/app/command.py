@@ -1,7 +1,9 @@
 """A command line: results on standard output, a user's mistake as one line on standard error."""
 
+import errno
 import io
 import json
+import re
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 # Any other command would be done once for each of torchrun's ranks, into the same files.
 SHARED_AMONG_RANKS = ("morphsnn train", "morphsnn sweep", "gen1c benchmark")
 FIRST_RANKS_START_S = 10
+_HOST_IS_FULL = re.compile(r"DefaultCPUAllocator|std::bad_alloc|Cannot allocate memory")
 
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace what is already saved in --out.")
@@ -48,13 +51,22 @@ def run(app: typer.Typer, name: str, arguments: Sequence[str] | None) -> NoRetur
             status = app(arguments or ["--help"], prog_name=name, standalone_mode=False)
     except typer.TyperException as error:
         _fail(f"{error.format_message().rstrip('.')}; see --help", error.exit_code)
-    except (InputError, OSError) as error:
-        _fail(error, 1)
-    except RuntimeError as error:
-        if type(error).__name__ != "OutOfMemoryError":  # By name, since torch is slow to import.
+    except (InputError, OSError, MemoryError, RuntimeError) as error:
+        shortage = _memory_shortage(error)
+        if isinstance(error, RuntimeError) and not shortage:
             raise
-        _fail("the GPU's memory is full; free it, choose smaller sizes, or pass --device cpu", 1)
+        _fail(shortage or error, 1)
     sys.exit(status or 0)
+
+
+def _memory_shortage(error: Exception) -> str | None:
+    """What to say, if this is one of the ways in which libraries report a full memory."""
+    on_host = isinstance(error, RuntimeError) and _HOST_IS_FULL.search(str(error))
+    if on_host or isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return "the computer's memory is full; free some, or choose smaller sizes or fewer files"
+    if type(error).__name__ == "OutOfMemoryError":  # By name, since torch is slow to import.
+        return "the GPU's memory is full; free it, choose smaller sizes, or pass --device cpu"
+    return None
 
 
 def _require_shareable(name: str, arguments: Sequence[str]) -> None:
