@@ -19,12 +19,12 @@ from gen1c_mdd import Monitor, export, extract, open_recording, simulate_drive, 
 from snncore.events import Events
 
 SIZE, HOST_WIDTH, WINDOW = {"width": 152, "height": 120}, 16, 32  # the demo's
-DRIVES, FRAMES, UNSEEN_FRAMES, SAMPLE_FRAMES = 4, 128, 256, 64
+DRIVES, FRAMES, UNSEEN_FRAMES, SAMPLE_FRAMES = 4, 64, 128, 32
 
 
-def clean(work: Work) -> Path:
-    settings = {"recordings": DRIVES, "frames": FRAMES * work.scale, "seed": SEED, **SIZE}
-    return work.kept("drives", lambda out: write_drives(out, **settings))
+def clean(work: Work, frames: int = FRAMES) -> Path:
+    settings = {"recordings": DRIVES, "frames": frames * work.scale, "seed": SEED, **SIZE}
+    return work.kept(f"drives-of-{frames}", lambda out: write_drives(out, **settings))
 
 
 def unseen(work: Work) -> Path:

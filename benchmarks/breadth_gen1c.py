@@ -60,15 +60,19 @@ def watch_input(work: Work) -> Trial:
 @CASES.add("gen1c benchmark")
 def benchmark(work: Work) -> Trial:
     line = f"gen1c benchmark {{}} --out report --protocol split --downsample 4 {HOST}"
-    frames = FRAMES * work.scale
+    frames = drives.WINDOW * work.scale
     through = passes(work, (DRIVES - 2 + 2 * PASSES_OF_A_TESTED_DRIVE) * frames, downsample=4)
     plain = [WITH_PLOTS, unpacking(work, DRIVES * frames), through]
-    return Trial(f"{clean_drives(work)}, kept at 38×30", Command(line, drives.clean(work)), plain)
+    return Trial(
+        f"{DRIVES} drives of {frames} frames, kept at 38×30",
+        Command(line, drives.clean(work, drives.WINDOW)),
+        plain,
+    )
 
 
 @CASES.add("gen1c field")
 def field(work: Work) -> Trial:
-    line, fault_frames = "gen1c field {} {} --out report --rounds 1 --fault-frames {}", 16
+    line, fault_frames = "gen1c field {} {} --out report --rounds 1 --fault-frames {}", 8
     ours = Command(line, monitor_file(work), unseen(work), fault_frames)
     through = passes(work, length(work) + SCENARIOS * fault_frames)
     plain = [WITH_PLOTS, unpacking(work, length(work)), through]
@@ -99,7 +103,7 @@ def export_c(work: Work) -> Trial:
 
 @CASES.add("gen1c stream")
 def stream(work: Work) -> Trial:
-    line, frames = "gen1c stream {} {} --frames {}", 64 * work.scale
+    line, frames = "gen1c stream {} {} --frames {}", 32 * work.scale
     ours = Command(
         line, monitor_file(work), unseen(work), frames, beside=lambda: drives.board(work)
     )

@@ -16,7 +16,7 @@ from breadth_cases import SEED, Work
 from breadth_jobs import Call
 from ssel_gnn.graphs.synthetic import citation_like
 
-EPOCHS, CLASSES = 20, 5
+EPOCHS, CLASSES = 10, 5
 
 
 class Kind(NamedTuple):
@@ -31,7 +31,7 @@ class Kind(NamedTuple):
 
 
 WORDS = Kind("words", 1000, 4000, 500)  # the demo's size
-NUMBERS = Kind("numbers", 4000, 40_000, 64)
+NUMBERS = Kind("numbers", 3000, 30_000, 64)
 
 
 @cache
@@ -72,7 +72,7 @@ def parsing(folder: Path) -> Call:
 
 
 def gcn(data: Data, epochs: int = 0) -> Call:
-    """With `epochs`, that many steps of training, each with a pass to validate; or else one pass."""
+    """So many steps of training, each with a pass to validate; or else one pass."""
     model, x = GCN(data.num_features, 64, 2, CLASSES, cached=bool(epochs)), data.x.to_dense()
     optimizer, mask = torch.optim.Adam(model.parameters()), data.train_mask
     predict = torch.no_grad()(lambda: model(x, data.edge_index))

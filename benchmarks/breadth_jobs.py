@@ -16,7 +16,7 @@ from typing import NamedTuple
 from numba.core import event
 
 MODULES = {"morphsnn": "morphsnn", "gen1c": "gen1c_mdd", "ssel": "ssel_gnn"}
-ENOUGH_S, MOST_RUNS = 0.4, 5
+ENOUGH_S, MOST_RUNS = 0.3, 5
 
 # A child inherits its parent's ru_maxrss, so a small process starts the one that is measured.
 LAUNCHER = """
@@ -133,7 +133,7 @@ def run_python(
 
 @cache
 def _import_cost(statement: str) -> Cost:
-    return min(run_python(["-W", "ignore", "-c", statement])[0] for _ in range(2))
+    return _best(lambda _: run_python(["-W", "ignore", "-c", statement])[0])
 
 
 def _best(once: Callable[[bool], Cost | None]) -> Cost:

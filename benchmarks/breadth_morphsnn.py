@@ -13,6 +13,7 @@ IMPORTS = Imports("torch, numba")
 # The shares of a set that are trained on, validated on and tested on.
 TRAINING, VALIDATION, TEST = 0.72, 0.08, 0.2
 ROBUSTNESS_PASSES = 37
+BRIEFLY = ["--epochs=1", *(f"--{name}={value}" for name, value in samples.NARROW.items())]
 
 
 def count(work: Work) -> int:
@@ -30,30 +31,30 @@ def epoch(run: Path, size: int) -> list[Call]:
 
 @CASES.add("morphsnn train")
 def train(work: Work) -> Trial:
-    ours = Command("morphsnn train {} --out run --epochs 1", recordings(work))
+    ours = Command("morphsnn train {} --out run {}", recordings(work), BRIEFLY)
     plain = [IMPORTS, reading_bytes(recordings(work)), *epoch(trained(work.usual), count(work))]
-    return Trial(f"{described(work)}; 1 epoch", ours, plain)
+    return Trial(f"{described(work)}; 1 epoch, narrow model", ours, plain)
 
 
 @CASES.add("morphsnn train, images")
 def train_on_images(work: Work) -> Trial:
     folder, size = samples.images(work), samples.IMAGES * work.scale
-    ours = Command("morphsnn train {} --out run --epochs 1 --frame-size 32", folder)
+    ours = Command("morphsnn train {} --out run --frame-size 32 {}", folder, BRIEFLY)
     plain = [IMPORTS, samples.decoding(folder), *epoch(samples.image_run(work), size)]
-    return Trial(f"{size:,} JPEGs of 320×240, shown at 32×32; 1 epoch", ours, plain)
+    return Trial(f"{size:,} JPEGs of 320×240, shown at 32×32; 1 epoch, narrow model", ours, plain)
 
 
 @CASES.add("morphsnn sweep")
 def sweep(work: Work) -> Trial:
     folder, run, size = recordings(work) / "test", trained(work.usual), TEST * count(work)
-    ours = Command("morphsnn sweep {} --out sweep --epochs 1 --vary top-k=2,3", folder)
+    ours = Command("morphsnn sweep {} --out sweep --vary top-k=2,3 {}", folder, BRIEFLY)
     plain = [
         IMPORTS,
         reading_bytes(folder),
         training(run, 2 * 0.9 * size),
         forward(run, 0.2 * size),
     ]
-    return Trial(f"{size:,.0f} recordings; 2 values, 1 epoch", ours, plain)
+    return Trial(f"{size:,.0f} recordings; 2 values, 1 epoch, narrow model", ours, plain)
 
 
 @CASES.add("morphsnn evaluate")
@@ -80,14 +81,14 @@ def predict_windows(work: Work) -> Trial:
 
 @CASES.add("morphsnn calibrate")
 def calibrate(work: Work) -> Trial:
-    run, data = trained(work), recordings(work)
+    run, data = trained(work.usual), recordings(work)
     plain = [IMPORTS, reading_bytes(data / "train"), forward(run, (1 - TEST) * count(work))]
     return Trial(described(work), Command("morphsnn calibrate {} {} --out run", run, data), plain)
 
 
 @CASES.add("morphsnn ood")
 def ood(work: Work) -> Trial:
-    run, data, unknown = trained(work), recordings(work), samples.unfamiliar(work)
+    run, data, unknown = trained(work.usual), recordings(work), samples.unfamiliar(work)
     ours = Command("morphsnn ood {} {} --unknown {}", run, data, unknown)
     plain = [IMPORTS, reading_bytes(data, unknown), forward(run, 1.1 * count(work))]
     return Trial(f"{described(work)}; {count(work) // 10:,} unfamiliar", ours, plain)
@@ -95,7 +96,7 @@ def ood(work: Work) -> Trial:
 
 @CASES.add("morphsnn report")
 def report(work: Work) -> Trial:
-    run, data, drawn = trained(work.usual), recordings(work), 50 * work.scale
+    run, data, drawn = trained(work.usual), recordings(work), 20 * work.scale
     ours = Command("morphsnn report {} {} --out report.html --samples {}", run, data, drawn)
     plain = [Imports("torch, numba, matplotlib.figure"), forward(run, ROBUSTNESS_PASSES * drawn)]
     return Trial(f"{drawn} drawn from {described(work)}", ours, plain)
@@ -103,7 +104,7 @@ def report(work: Work) -> Trial:
 
 @CASES.add("morphsnn export", grows=False)
 def export(work: Work) -> Trial:
-    ours = Command("morphsnn export {} --out model.onnx", trained(work))
+    ours = Command("morphsnn export {} --out model.onnx", trained(work.usual))
     return Trial("The model for 16×16", ours, [Imports("torch._dynamo, onnxscript, onnxruntime")])
 
 

@@ -15,10 +15,11 @@ from breadth_cases import SEED, Work
 from breadth_jobs import Call
 from snncore.events import Events, moving_image, read_events, write_events
 
-RECORDINGS, IMAGES, TEST_EVERY = 1000, 250, 5
+RECORDINGS, IMAGES, TEST_EVERY = 500, 100, 5
 SIDE, DURATION_US = 16, 100_000
 CIFAR_CLASSES = "airplane automobile bird cat deer dog frog horse ship truck".split()  # noqa: SIM905
 BATCH = 32
+NARROW = {"channels": 8, "nodes": 4}  # So that the network hides less, and takes less time.
 
 
 def places(folder: Path, count: int, classes: list[str]) -> Iterator[tuple[Path, int]]:
@@ -103,7 +104,7 @@ def cifar_batches(work: Work) -> Path:
 
 def trained(work: Work, data: Callable[[Work], Path] = recordings, **settings: int) -> Path:
     def write(out: Path) -> None:
-        morphsnn.train(data(work), out, morphsnn.Settings(epochs=1, **settings))
+        morphsnn.train(data(work), out, morphsnn.Settings(epochs=1, **NARROW, **settings))
 
     return work.kept(f"run-on-{data.__name__}", write)
 
