@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import nox
@@ -18,13 +19,23 @@ FIRMWARE_TOOLS = (
     *("arm-none-eabi-gcc", "cc", "c++", "clang", "llvm-symbolizer"),
     *("cmake", "make", "qemu-system-arm"),
 )
+# Files go to the workers in their order, which puts the long ones, in tests/contract, first.
+WORKERS = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
+# The workers share the cores, so their idle threads must sleep and not spin.
+SHARING_CORES = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
+# nox itself heeds this flag only in environments that it made.
+INSTALLS = "--no-install" not in sys.argv
 
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "typecheck", "tests", "build"]
 
 
-def prepare(session: nox.Session, *groups: str, packages: bool = True) -> None:
+def prepare(
+    session: nox.Session, *groups: str, packages: bool = True, options: Sequence[str] = ()
+) -> None:
     """Bring the shared environment up to date. `--no-install` skips this."""
+    if not INSTALLS:
+        return
     if not Path(PYTHON).exists():
         session.run(sys.executable, "-m", "venv", str(ENVIRONMENT))
     wanted = list(nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), *groups))
@@ -32,22 +43,30 @@ def prepare(session: nox.Session, *groups: str, packages: bool = True) -> None:
         # Older pips take snncore from its path only if that path has no extras.
         extras = {"morphsnn": "[formats,onnx]"}
         wanted += [f"--editable={path}{extras.get(path.name, '')}" for path in PACKAGES]
-    session.run_install(PYTHON, "-m", "pip", "install", "--quiet", *wanted)
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", *options]
+    session.run_install(*pip, *dict.fromkeys(wanted))
+    if "tests" in groups and not OLD_SPIKINGJELLY.is_dir():
+        target = ["--no-deps", "--target", str(OLD_SPIKINGJELLY), "spikingjelly==0.0.0.0.14"]
+        session.run_install(*pip, *target)
+
+
+def pytest(session: nox.Session, *arguments: str, **env: str) -> None:
+    command = [PYTHON, "-m", "pytest", *WORKERS, *arguments, *session.posargs]
+    session.run(*command, env=SHARING_CORES | env)
+
+
+@nox.session
+def install(session: nox.Session) -> None:
+    """Install every session's Python packages at once. Further arguments go to pip."""
+    groups = nox.project.load_toml("pyproject.toml")["dependency-groups"]
+    prepare(session, *groups, options=session.posargs)
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests. Those that need real recordings look in SNN_DATA, and skip without them."""
     prepare(session, "tests")
-    if not OLD_SPIKINGJELLY.is_dir():
-        target = ["--no-deps", "--target", str(OLD_SPIKINGJELLY), "spikingjelly==0.0.0.0.14"]
-        session.run_install(PYTHON, "-m", "pip", "install", "--quiet", *target)
-    workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
-    # The workers share the cores, so their idle threads must sleep and not spin.
-    env = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
-    session.run(
-        PYTHON, "-m", "pytest", "--ignore=tests/firmware", *workers, *session.posargs, env=env
-    )
+    pytest(session, "--ignore=tests/firmware", "--ignore=tests/installed")
 
 
 @nox.session
@@ -56,7 +75,8 @@ def firmware(session: nox.Session) -> None:
     if missing := [name for name in FIRMWARE_TOOLS if not shutil.which(name)]:
         session.error(f"{', '.join(missing)}: not on the PATH; see docs/development.md")
     prepare(session, "firmware")
-    session.run_install(PYTHON, "tools/chip_emulators.py")
+    if INSTALLS:
+        session.run_install(PYTHON, "tools/chip_emulators.py")
     work = ROOT / "build" / "firmware"
     shutil.rmtree(work, ignore_errors=True)
     golden, images = work / "golden", work / "images"
@@ -65,7 +85,7 @@ def firmware(session: nox.Session) -> None:
     session.run(PYTHON, "tools/firmware_footprint.py", golden / "export", "--out", images)
     session.run(PYTHON, "benchmarks/firmware_cycles.py", env=shared)
     session.run(PYTHON, "benchmarks/firmware_sequential.py", env=shared)
-    session.run(PYTHON, "-m", "pytest", "tests/firmware", *session.posargs, env=shared)
+    pytest(session, "tests/firmware", **shared)
 
 
 @nox.session
@@ -109,8 +129,12 @@ def gpu(session: nox.Session) -> None:
 
 @nox.session
 def build(session: nox.Session) -> None:
-    """Build each package's source archive, and from it a wheel, into dist/."""
-    prepare(session, "build", packages=False)
+    """Build each package's source archive and wheel into dist/, then install and try each alone."""
+    prepare(session, "build")
     shutil.rmtree(ROOT / "dist", ignore_errors=True)
     for package in PACKAGES:
-        session.run(PYTHON, "-m", "build", "--outdir", "dist", str(package), silent=True)
+        with session.chdir(package):
+            session.run(PYTHON, "-m", "deptry", "src", silent=True)
+        outputs = ["--no-isolation", "--outdir", "dist"]
+        session.run(PYTHON, "-m", "build", *outputs, str(package), silent=True)
+    pytest(session, "tests/installed")

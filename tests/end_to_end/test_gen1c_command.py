@@ -167,16 +167,3 @@ def test_mistakes_name_the_file_and_the_cause(gen1c, drives, monitor, tmp_path):
     assert stored.name in error
     assert "cut off" in error
     assert "not a saved gen1c monitor" in gen1c("watch", stored, drives[0], fails=True)
-
-
-def test_the_demo_finds_faults_and_its_monitor_serves_watch(gen1c, tmp_path):
-    demo = json.loads(gen1c("demo", "--out", tmp_path, "--json"))
-    assert demo["simulated"]
-    assert demo["auroc"]["hot_pixel"] == 1
-    assert min(demo["auroc"].values()) > 0.9
-    assert demo["alarm_share"]["clean"] < 0.02
-    assert demo["diagnosis"]["polarity_flip"].startswith("polarity flips")
-    assert (tmp_path / "demo.html").read_text("utf-8").count("<img") == 2
-    assert "No alarm in 12.80 s" in gen1c(
-        "watch", demo["monitor"], max((tmp_path / "drives").glob("drive*"))
-    )

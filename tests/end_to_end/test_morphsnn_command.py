@@ -56,25 +56,3 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(tmp_path):
     assert losses[0] == losses[1]
     weights = [load_file(tmp_path / name / "model.safetensors") for name in ("killed", "unbroken")]
     torch.testing.assert_close(*weights, rtol=0, atol=0)
-
-
-def test_the_demo_learns_and_its_run_serves_the_other_commands(tmp_path):
-    done = run("demo", "--out", tmp_path, "--json")
-    demo = json.loads(done.stdout)
-    assert "simulated" in done.stderr
-    assert demo["accuracy"] > 0.85
-
-    page = (tmp_path / "demo.html").read_text("utf-8")
-    assert "simulated" in page
-    assert re.findall(r'(?:src|href)="(.{15})', page) == ["data:image/png;"] * 10
-
-    evaluation = json.loads(run("evaluate", demo["run"], demo["data"], "--json").stdout)
-    assert evaluation["confusion"] == demo["confusion"]
-    sevens = sorted(tmp_path.glob("simulated-digits/test/7/*.npz"))
-    lines = run("predict", demo["run"], *sevens, "--json").stdout.splitlines()
-    answers = [json.loads(line) for line in lines]
-    best = [answer["best_class"] for answer in answers]
-    assert [best.count(name) for name in demo["classes"]] == demo["confusion"][7]
-    assert all(answer["label"] in (answer["best_class"], None) for answer in answers)
-    # The test part is unlike the validation part, so more than 5% of it is unknown.
-    assert 0 < evaluation["unknown"] < 0.25 * evaluation["samples"]

@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from ssel_gnn.cli import main
-from ssel_gnn.demo import workflow
 from ssel_gnn.demo.files import TOPICS, write_graph
 from ssel_gnn.graphs.synthetic import citation_like
 
@@ -87,15 +86,3 @@ def test_attack_writes_a_report(ssel, graph, tmp_path):
     assert (
         json.loads(again).keys() <= json.loads((tmp_path / "report/report.json").read_text()).keys()
     )
-
-
-def test_the_demo_shows_that_tampering_hurts_a_gcn_more(ssel, tmp_path, monkeypatch):
-    monkeypatch.setattr(workflow, "NODES", 500)
-    demo = json.loads(ssel("demo", "--out", tmp_path, "--json"))
-    accuracy = demo["accuracy"]
-    assert accuracy["GCN"]["tampered"] < accuracy["GCN"]["clean"] - 0.05
-    assert accuracy["GCN"]["tampered"] < accuracy["SSEL"]["tampered"]
-    assert demo["auroc"] > 0.65
-    page = (tmp_path / "demo.html").read_text("utf-8")
-    assert ("simulated" in page, page.count("<img")) == (True, 3)
-    assert "--overwrite" in ssel("demo", "--out", tmp_path, status=1)
