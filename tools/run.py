@@ -14,7 +14,8 @@ if __name__ == "__main__":
     if not (PYTHON.exists() and any(PYTHON.parent.glob("pip*"))):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     sessions = ["--sessions", *sys.argv[1:]] if sys.argv[1:] else []
-    install = [PYTHON, "-m", "pip", "install", "--quiet", "nox>=2025.2"]
+    # The pip that comes with Python 3.11 is much slower to choose versions.
+    install = [PYTHON, "-m", "pip", "install", "--quiet", "nox>=2025.2", "pip>=26"]
     sys.exit(
         subprocess.call(install) or subprocess.call([PYTHON, "-m", "nox", *sessions], cwd=ROOT)
     )
