@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
-from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from snncore.errors import InputError
@@ -52,7 +51,7 @@ class FeatureScale:
     def for_network(self, rows: Rows) -> Rows:
         """Rows of unit length: each one if they are counts, else on average."""
         if self.counts:
-            return csr_array(normalize(self._roots(rows), copy=False), dtype=np.float32)
+            return _unit_rows(self._roots(rows))
         scaled = self._standardised(rows)
         scaled /= np.float32(np.count_nonzero(self.weight)) ** 0.5
         return scaled
@@ -62,11 +61,11 @@ class FeatureScale:
         if self.counts:
             scaled = self._roots(rows)
             scaled.data *= self.rarity[scaled.indices]
-            return csr_array(normalize(scaled, copy=False), dtype=np.float32)
+            return _unit_rows(scaled)
         scaled = self._standardised(rows)
         if scaled.shape[1] < FEW_COLUMNS:  # A constant lets the cosine see length as well as angle.
             scaled = np.pad(scaled, [(0, 0), (0, 1)], constant_values=1)
-        return normalize(scaled, copy=False)
+        return _unit_rows(scaled)
 
     def _roots(self, rows: Rows) -> csr_array:
         """The root tames a word that is repeated. Below the usual count it would amplify noise."""
@@ -105,6 +104,18 @@ def as_rows(x: Tensor) -> Rows:
             "x holds NaN, infinity or a value beyond 3e38; fill in or drop the missing features"
         )
     return rows
+
+
+def _unit_rows(rows: Rows) -> Rows:
+    """In place; empty rows stay so. scikit-learn has this, but takes over a second to import."""
+    sparse = issparse(rows)
+    lengths = np.sqrt(rows.power(2).sum(1) if sparse else np.einsum("ij,ij->i", rows, rows))
+    lengths[lengths == 0] = 1
+    if sparse:
+        rows.data /= lengths.repeat(np.diff(rows.indptr))
+    else:
+        rows /= lengths[:, None]
+    return rows.astype(np.float32, copy=False)
 
 
 def _dense(rows: Rows) -> NDArray[np.float32]:

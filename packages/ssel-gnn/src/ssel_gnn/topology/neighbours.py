@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
-from sklearn.decomposition import TruncatedSVD
 
 from ssel_gnn.features import Rows
 from ssel_gnn.sparse.matrix import SparseRows
@@ -51,6 +50,7 @@ def _exact(rows: Rows, count: int) -> tuple[NDArray[np.float32], NDArray[np.int6
 def _approximate(rows: Rows, count: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
     """An inverted file of about √N cells. Wide or sparse rows are searched through a sketch."""
     import faiss
+    from sklearn.decomposition import TruncatedSVD
 
     nodes, sketch, listed = rows.shape[0], rows, count + 1
     if rows.shape[1] > SKETCH_WIDTH:
