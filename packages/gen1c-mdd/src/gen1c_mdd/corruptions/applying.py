@@ -10,7 +10,7 @@ from gen1c_mdd.corruptions.base import Corruption
 from gen1c_mdd.corruptions.drawing import check_choice, draw_corruption
 from gen1c_mdd.recordings import Frames, Recording, Source, open_recording
 from gen1c_mdd.recordings.base import digest
-from gen1c_mdd.recordings.frames import as_array, as_counts
+from gen1c_mdd.recordings.frames import as_array, as_counts, read_only
 from snncore.errors import InputError
 
 
@@ -42,7 +42,8 @@ def changed_frames(clean: Frames, damaged: Frames) -> NDArray[np.bool_]:
             f"the clean frames are {list(clean.shape)} and the damaged ones "
             f"{list(damaged.shape)}; compare the same frames"
         )
-    return np.asarray(rows_differ(clean.reshape(len(clean), -1), damaged.reshape(len(clean), -1)))
+    rows = (read_only(each).reshape(len(clean), -1) for each in (clean, damaged))
+    return np.asarray(rows_differ(*rows))
 
 
 class CorruptedRecording(Recording):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gen1c_mdd.recordings.frames import Frames, as_array, as_counts
+from gen1c_mdd.recordings.frames import Frames, as_array, as_counts, read_only
 from snncore.errors import InputError
 
 Shape = tuple[int, int, int, int]
@@ -67,7 +67,7 @@ class Corruption(ABC):
                 f"out must be a writable, contiguous uint8 array {list(chunk.shape)} that shares "
                 "no memory with the input; use np.empty_like(chunk)"
             )
-        self._apply(chunk, int(start), out)
+        self._apply(read_only(chunk), int(start), out)
         return out
 
     @abstractmethod

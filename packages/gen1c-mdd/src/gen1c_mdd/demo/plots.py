@@ -7,25 +7,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gen1c_mdd.alarms.cusum import ALLOWANCE
-from gen1c_mdd.corruptions import changed_frames
 from gen1c_mdd.monitor import Verdict
 from gen1c_mdd.plot_style import FAMILY_COLOURS, FAMILY_NAMES
 from gen1c_mdd.recordings import BINS, FRAME_US, Recording
 
 ON_COLOUR, OFF_COLOUR, CLEAN_COLOUR = "#b2182b", "#2166ac", "#888888"
+NAMES = {"clean": "No fault", **FAMILY_NAMES}
 
 
-def faults_figure(clean: Recording, faulty: Mapping[str, Recording]) -> Figure:
-    """The busiest frame among those that the most faults change, with and without each."""
-    everything = range(len(clean))
-    frames = clean.take(everything)
-    changes = np.sum([changed_frames(frames, f.take(everything)) for f in faulty.values()], 0)
-    shown = int(np.lexsort([np.count_nonzero(frames, (1, 2, 3)), changes])[-1])
-    examples = {"No fault": clean} | {FAMILY_NAMES[name]: each for name, each in faulty.items()}
+def faults_figure(cases: Mapping[str, Sequence[Recording]]) -> Figure:
+    """One frame, under "clean" and under each family."""
+    drive, shown = _clearest_frame(cases)
+    examples = {NAMES[case]: recordings[drive] for case, recordings in cases.items()}
     figure = Figure((9, 5.2), layout="constrained")
     panels = np.ravel(np.array(figure.subfigures(2, 4)))
     for panel, (title, recording) in zip(panels, examples.items(), strict=False):
-        off, on = recording.take([shown])[0].reshape(2, BINS, *frames.shape[2:]).astype(int)
+        off, on = np.split(recording.take([shown])[0].astype(int), 2)
         picture, bars = panel.subplots(
             2, height_ratios=[4, 1], subplot_kw={"xticks": [], "yticks": []}
         )
@@ -59,6 +56,18 @@ def scores_figure(verdicts: Mapping[str, Sequence[Sequence[Verdict]]]) -> Figure
     rows[-1].set_xlabel("Seconds")
     figure.supylabel("Score", fontsize=10)
     return figure
+
+
+def _clearest_frame(cases: Mapping[str, Sequence[Recording]]) -> tuple[int, int]:
+    """The drive and the frame in which the faintest fault changes the most pixels."""
+    faintest = []
+    for drive, recording in enumerate(cases["clean"]):
+        everything = range(len(recording))
+        clean = recording.take(everything)
+        faulty = (each[drive].take(everything) for case, each in cases.items() if case != "clean")
+        faintest.append(np.min([(each != clean).any(1).sum((1, 2)) for each in faulty], 0))
+    drive, frame = divmod(int(np.argmax(faintest)), len(faintest[0]))
+    return drive, frame
 
 
 def _draw_scores(axes: Axes, drives: Sequence[Sequence[Verdict]], colour: str) -> None:

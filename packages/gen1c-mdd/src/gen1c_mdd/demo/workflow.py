@@ -5,26 +5,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from gen1c_mdd.alarms import MDD_BRANCHES
 from gen1c_mdd.corruptions import FAMILIES, corrupted
 from gen1c_mdd.demo import plots
+from gen1c_mdd.detectors.organization import mid_ranks
 from gen1c_mdd.detectors.windows import window_means
 from gen1c_mdd.drives import write_drives
 from gen1c_mdd.monitor import Episode, Log, Monitor, Verdict
 from gen1c_mdd.monitor.saving import FORMAT
-from gen1c_mdd.plot_style import FAMILY_NAMES
 from gen1c_mdd.recordings import Recording, open_recording
 from snncore.app.page import Section, Table, write_page
 from snncore.app.progress import say, track
 from snncore.devices import choose_device
 from snncore.files import AnyPath
 
-CLEAN_DRIVES, TEST_DRIVES, FRAMES = 24, 6, 256
-SIZE = {"width": 152, "height": 120}
+CLEAN_DRIVES, TEST_DRIVES, FRAMES = 12, 4, 128
+SIZE = {"width": 96, "height": 64}  # which the host need not pad
 HOST_WIDTH, WINDOW, SEVERITY = 16, 32, 5
-NAMES = {"clean": "No fault", **FAMILY_NAMES}
 Verdicts = dict[str, list[list[Verdict]]]
 
 
@@ -50,7 +48,7 @@ class Demo:
         caption = f"{TEST_DRIVES} unseen simulated drives, with faults at severity {SEVERITY}"
         rows = [
             [
-                NAMES[case],
+                plots.NAMES[case],
                 f"{share:.0%}",
                 *(
                     f"{each[case]:.2f}" if case in each else ""
@@ -78,7 +76,9 @@ def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> 
         fitted.save(saved, overwrite=overwrite)
     monitor = Monitor.load(saved, device=device)
 
-    unseen = [open_recording(drive) for drive in drives[CLEAN_DRIVES:]]
+    # In memory, since each is watched seven times.
+    in_memory = (open_recording(drive).take(range(FRAMES)) for drive in drives[CLEAN_DRIVES:])
+    unseen = list(map(open_recording, in_memory))
     cases: dict[str, list[Recording]] = {"clean": unseen}
     for family in FAMILIES:
         cases[family] = [
@@ -93,8 +93,9 @@ def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> 
         Section(
             "The six faults",
             "One frame of an unseen drive. Red pixels grew brighter (ON) and blue ones darker "
-            "(OFF). The bars count the events in the frame's ten time bins, ON upwards.",
-            plots.faults_figure(unseen[0], {each: cases[each][0] for each in FAMILIES}),
+            "(OFF); black ones fired both ways in every time bin. The bars count the events in "
+            "the frame's ten time bins, ON upwards.",
+            plots.faults_figure(cases),
         ),
         Section(
             "Scores",
@@ -137,8 +138,8 @@ def _auroc(verdicts: Verdicts, score: Callable[[Verdict], float]) -> dict[str, f
         case: np.concatenate([window_means([*map(score, drive)], WINDOW) for drive in drives])
         for case, drives in verdicts.items()
     }
-    labels = np.repeat([0, 1], len(means["clean"]))
-    return {f: float(roc_auc_score(labels, np.r_[means["clean"], means[f]])) for f in FAMILIES}
+    # The mean rank among clean windows is the AUROC, and scikit-learn takes seconds to import.
+    return {f: float(mid_ranks(np.sort(means["clean"]), means[f]).mean()) for f in FAMILIES}
 
 
 def _longest_alarm(drives: list[list[Verdict]]) -> str:

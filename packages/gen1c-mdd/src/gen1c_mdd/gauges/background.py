@@ -36,12 +36,16 @@ def quiet_rate(blocks: Counts) -> float:
     rows, columns = min(TILES, height), min(TILES, width)
     if not blocks.size:
         return 0.0
-    quietest = np.full(1 + QUIET_RANK * rows * columns // TILES**2, np.inf)
+    quietest = np.empty(1 + QUIET_RANK * rows * columns // TILES**2)
+    for rank in range(len(quietest)):
+        quietest[rank] = np.inf
     for row in range(rows):
-        band = blocks[row * height // rows : (row + 1) * height // rows]
         for column in range(columns):
-            tile = band[:, column * width // columns : (column + 1) * width // columns]
-            rate = tile.sum() / (tile.size * BLOCK**2)
+            active = pixels = 0
+            for y in range(row * height // rows, (row + 1) * height // rows):
+                for x in range(column * width // columns, (column + 1) * width // columns):
+                    active, pixels = active + blocks[y, x], pixels + BLOCK * BLOCK
+            rate = active / pixels
             for rank in range(len(quietest)):
                 quietest[rank], rate = min(quietest[rank], rate), max(quietest[rank], rate)
     return float(-np.log1p(-min(quietest[-1], 0.999)))

@@ -1,6 +1,7 @@
 """Squares, rows and columns of pixels that have been silent for too long."""
 
 import numpy as np
+from numba.extending import register_jitable
 
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.gauges.tally import Bytes, Counts
@@ -21,7 +22,7 @@ def grow_older(cells: Bytes, ages: Bytes) -> None:
             age[x] = np.uint8(0) if row[x] else np.uint8(min(age[x], np.uint8(OLDEST - 1)) + 1)
 
 
-@kernel
+@register_jitable
 def _lesser(source: Bytes, step: int, target: Bytes) -> np.uint8:
     """Each entry or the one `step` further, whichever is less. Returns the largest result."""
     ahead, largest = source[step:], np.uint8(0)
@@ -75,7 +76,7 @@ def missed_in_lines(cells: Bytes, saturated: Bytes, rows: Floats, columns: Float
     return float(max(_miss(in_rows, loud_rows, rows), _miss(in_columns, loud_columns, columns)))
 
 
-@kernel
+@register_jitable
 def _marked(pixels: Bytes) -> tuple[Counts, Counts]:
     """The pixels that are not 0, in each row and in each column."""
     height, width = pixels.shape
@@ -89,25 +90,28 @@ def _marked(pixels: Bytes) -> tuple[Counts, Counts]:
     return in_rows, in_columns
 
 
-@kernel
+@register_jitable
 def _miss(marked: Counts, loud: Counts, missed: Floats) -> float:
-    active, count = marked - loud, len(marked)
-    first = 0  # of the present band of silent lines
-    for end in range(count + 1):
-        if end < count and not marked[end]:
+    first, most = 0, 0.0  # `first` is of the present band of silent lines.
+    for end in range(len(marked) + 1):
+        if end < len(marked) and not marked[end]:
             continue
-        band = _beside(active, first, end) - 1 if 0 < end - first <= WIDEST_BAND else 0
+        band = _beside(marked, loud, first, end) - 1 if 0 < end - first <= WIDEST_BAND else 0
         for line in range(first, end):
-            owed = max(_beside(active, line, line + 1), band)
+            owed = max(_beside(marked, loud, line, line + 1), band)
             missed[line] = min(missed[line] + owed, MOST_MISSED)
-        missed[end : end + 1], first = 0, end + 1
-    return float(missed.max())
+            most = max(most, missed[line])
+        if end < len(marked):
+            missed[end], first = 0, end + 1
+    return most
 
 
-@kernel
-def _beside(active: Counts, first: int, end: int) -> int:
+@register_jitable
+def _beside(marked: Counts, loud: Counts, first: int, end: int) -> int:
     """The busier of the two lines on the quieter side of these. At an edge there is one side."""
-    before, after = active[max(first - 2, 0) : first], active[end : end + 2]
-    if not len(before) or not len(after):
-        return int(active[max(first - 2, 0) : end + 2].max())
-    return int(min(before.max(), after.max()))
+    before = after = 0
+    for line in range(max(first - 2, 0), first):
+        before = max(before, marked[line] - loud[line])
+    for line in range(end, min(end + 2, len(marked))):
+        after = max(after, marked[line] - loud[line])
+    return min(before, after) if first and end < len(marked) else max(before, after)

@@ -10,7 +10,7 @@ from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.gauges import background, blur, dead, hot, seam, timing
 from gen1c_mdd.gauges.tally import LEVELS, Bytes, Tally
 from gen1c_mdd.recordings import CHANNELS, Frames, Source, open_recording
-from gen1c_mdd.recordings.frames import as_array, as_counts
+from gen1c_mdd.recordings.frames import as_array, as_counts, read_only
 from snncore.errors import InputError
 
 SCALARS = ("timing", "seam", "hot", "saturated", "dead", "silence", "line", "background", "blur")
@@ -74,7 +74,7 @@ class Gauges:
                 f"{size[0]} rows and {size[1]} columns; make new ones for a new recording"
             )
         readings = np.empty((len(frames), COLUMNS), np.float32)
-        for index, frame in enumerate(frames):
+        for index, frame in enumerate(read_only(frames)):
             self._tally.fill(frame)
             row = readings[index]
             row[: len(SCALARS) + 1] = self._scalars()

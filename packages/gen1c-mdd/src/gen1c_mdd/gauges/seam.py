@@ -7,10 +7,11 @@ between its own halves as it was. No sign is assumed: the halves say what to exp
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from gen1c_mdd.descriptors.summary import Floats
-from gen1c_mdd.recordings.frames import BINS
+from gen1c_mdd.gauges.timing import cells_of
 from snncore.jit import kernel
 
 SCALES = 5  # squares of 1, 2, 4, 8 and 16 pixels
@@ -22,7 +23,8 @@ def blank_pyramid(height: int, width: int) -> Floats:
     return np.zeros((3, sum((height >> s) * (width >> s) for s in range(SCALES))), np.float32)
 
 
-def _agreement(first: Floats, second: Floats) -> float:
+@register_jitable(fastmath={"reassoc"})
+def agreement(first: Floats, second: Floats) -> float:
     """The sum of products, in its standard deviations if their signs were random."""
     total = squares = np.float32(0)
     for i in range(len(first)):
@@ -32,10 +34,7 @@ def _agreement(first: Floats, second: Floats) -> float:
     return float(total / np.sqrt(squares + 1))
 
 
-agreement = kernel(_agreement, fastmath={"reassoc"})
-
-
-@kernel
+@register_jitable
 def _halve(fine: Floats, height: int, width: int, coarse: Floats) -> None:
     half = width // 2
     for y in range(height // 2):
@@ -76,7 +75,7 @@ def broken_pattern(signed: Any, pyramid: Floats, within: Floats) -> float:
 @kernel
 def broken_balance(channels: NDArray[np.int32], last: Floats) -> float:
     """The same from the whole frame's excess of ON, which is all that a still scene offers."""
-    off, on = channels[:BINS].sum(), channels[BINS:].sum()
+    off, on = cells_of(channels, 0), cells_of(channels, 1)
     balance = min(max((on - off) / np.sqrt(on + off + 1), -LARGEST_BALANCE), LARGEST_BALANCE)
     evidence = -BALANCE_WEIGHT * balance * last[0]
     last[0] = balance

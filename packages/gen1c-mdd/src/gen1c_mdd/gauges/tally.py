@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from gen1c_mdd.recordings.frames import BINS, CHANNELS, MAX_COUNT, Frames
@@ -50,21 +51,21 @@ class Tally(NamedTuple):
         _count(frame.reshape(CHANNELS, self.cells.size), *self)
 
 
-@kernel
+@register_jitable
 def _pack(planes: Bytes, bits: Bytes) -> None:
     a, b, c, d, e = planes[0], planes[1], planes[2], planes[3], planes[4]
     for i in range(len(bits)):
         bits[i] = (a[i] > 0) | (b[i] > 0) << 1 | (c[i] > 0) << 2 | (d[i] > 0) << 3 | (e[i] > 0) << 4
 
 
-@kernel
+@register_jitable
 def ones(five_bits: np.uint8) -> np.uint8:
     """Written in bytes throughout, so that loops over it become vector instructions."""
     pairs = np.uint8(five_bits - np.uint8(five_bits >> 1 & 0b101))
     return np.uint8(np.uint8(pairs & 3) + np.uint8(pairs >> 2 & 3) + np.uint8(pairs >> 4))
 
 
-@kernel
+@register_jitable
 def _add_half(off: Bytes, on: Bytes, cells: Bytes, signed: NDArray[np.int8]) -> None:
     for i in range(len(cells)):
         offs, ons = ones(off[i]), ones(on[i])

@@ -20,6 +20,7 @@ from gen1c_mdd.recordings.frames import (
     as_counts,
     check_dtype,
     check_shape,
+    read_only,
 )
 from snncore.errors import InputError
 from snncore.events.formats.numpy_files import StoredArray
@@ -32,8 +33,7 @@ class ArrayRecording(Recording):
     """A caller's array, which is neither copied nor changed."""
 
     def __init__(self, frames: Any, name: str = "frames") -> None:
-        self._array = as_array(frames, name).view()
-        self._array.setflags(write=False)
+        self._array = read_only(as_array(frames, name))
         self.name = name
         self.frame_shape = (CHANNELS, self._array.shape[2], self._array.shape[3])
 

@@ -59,6 +59,13 @@ def as_array(frames: Any, name: str = "frames") -> NDArray[Any]:
     return array
 
 
+def read_only(frames: Frames) -> Frames:
+    """A view for a kernel to read. Numba would compile once more for frames that can be written."""
+    view = frames.view()
+    view.setflags(write=False)
+    return view
+
+
 def as_counts(array: NDArray[Any], name: str = "frames") -> Frames:
     """Whole numbers as contiguous uint8, with no copy if they are that already."""
     if array.dtype != np.uint8 and array.size:
