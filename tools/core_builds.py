@@ -3,8 +3,10 @@
 import os
 import re
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 FIRMWARE = Path(__file__).resolve().parents[1] / "firmware"
@@ -54,16 +56,17 @@ class Target:
 
     def build(self, program: Path, inputs: Sequence[object], export: Path) -> Path:
         """Compile and link `inputs`, which are files and flags, with the model in `export`."""
-        includes = f"-I{CORE / 'include'}", f"-I{export}"
-        model = export / "emdd_model.c"
-        options = "-std=c99", *WARNINGS, *self.flags, *includes
-        options += (f"-DEMDD_SEQUENTIAL={is_sequential(export):d}",)
-        run(self.compiler, *options, *inputs, model, "-lm", "-o", program)
+        model = f"-I{export}", export / "emdd_model.c"
+        run(*self._command(export), *inputs, *model, "-lm", "-o", program)
         return program
 
     def build_with_core(self, source: Path, export: Path, folder: Path, *flags: str) -> Path:
+        """`source` as a program in `folder`. The core is compiled once for all models."""
         start_up = ["--specs=rdimon.specs", PROGRAMS / "mps2.c"] if self.machine else []
-        inputs = [*core_flags(), *flags, *start_up, source, *core_sources()]
+        objects = _compiled_core(*self._command(export), *core_flags(), *flags)
+        for name, content in objects.items():
+            (folder / name).write_bytes(content)
+        inputs = [*core_flags(), *flags, *start_up, source, *(folder / name for name in objects)]
         return self.build(folder / f"{source.stem}_{self.name}", inputs, export)
 
     def run(self, program: Path, *arguments: str, cwd: Path) -> str:
@@ -73,6 +76,17 @@ class Target:
         semihosting = ",arg=".join(["enable=on,target=native", program.name, *arguments])
         options = "-display", "none", "-nic", "none", "-semihosting-config", semihosting
         return run(QEMU, "-machine", self.machine, *options, "-kernel", program, cwd=cwd)
+
+    def _command(self, export: Path) -> tuple[str, ...]:
+        option = f"-DEMDD_SEQUENTIAL={is_sequential(export):d}"
+        return self.compiler, "-std=c99", *WARNINGS, *self.flags, f"-I{CORE / 'include'}", option
+
+
+@cache
+def _compiled_core(*command: str) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        run(*command, "-c", *core_sources(), cwd=Path(scratch))
+        return {path.name: path.read_bytes() for path in sorted(Path(scratch).iterdir())}
 
 
 _ARM = "-mthumb", f"-T{PROGRAMS / 'mps2.ld'}", "-Wl,--gc-sections"

@@ -109,7 +109,7 @@ def test_an_export_is_replaced_only_when_asked_and_comes_out_alike(export, tmp_p
     status, _, error = export(tmp_path)
     assert status == 1
     assert error.endswith("already exists; choose another --out, or pass --overwrite\n")
-    assert export(tmp_path, "--overwrite")[0] == 0
+    assert export(tmp_path, "--overwrite", "--device", "cpu")[0] == 0
     assert contents(tmp_path) == before
 
 
@@ -125,6 +125,7 @@ def test_a_users_file_is_never_replaced(export, tmp_path):
     [
         ("file/model", [], "is not a folder"),
         ("model", ["--frames", 0], "frames"),
+        ("model", ["--device", "abacus"], "'abacus' is not available"),
         ("model", ["--recording", "absent.raw"], "absent.raw"),
     ],
 )

@@ -173,6 +173,7 @@ def test_mistakes_in_the_command(stream, board, small, capsys, tmp_path):
     for timeout in ("0", "nan", "1e+300"):
         error_line = stream(host_uart(board), "--timeout", timeout, fails=True)
         assert f"the timeout is {timeout}" in error_line
+    assert "'abacus' is not available" in stream(host_uart(board), "--device", "abacus", fails=True)
     (tmp_path / "empty.csv").write_text("t,x,y,p\n")
     with serial_port(host_uart(board)) as port:
         arguments = small.path, tmp_path / "empty.csv", "--port", port

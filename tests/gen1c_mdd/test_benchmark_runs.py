@@ -169,6 +169,7 @@ def test_the_gauges_figures_are_those_of_a_plain_fit(folder, finished, name):
         assert report["detection"][name][family]["2"]["8"]["auroc"] == pytest.approx(expected)
 
 
+@pytest.mark.usefixtures("without_pages")
 def test_a_folder_from_before_the_gauges_gains_them(folder, finished, out):
     for path in [*out.glob("units/*-gauges.*"), next(out.glob("units/*-panels.*"))]:
         path.unlink()
@@ -202,10 +203,11 @@ def test_recordings_that_differ_in_one_cell_are_not_copies():
     assert not Dataset.of([first, second], find_recordings([first, second]), 8).copies
 
 
-def test_a_stopped_run_repeats_at_most_one_unit_and_gives_the_same_report(tmp_path):
+def test_a_stopped_run_repeats_at_most_one_unit_and_gives_the_same_report(tmp_path, request):
     data, whole = [noise(seed) for seed in range(3)], Counting()
     expected = run_benchmark(data, tmp_path / "whole", host=whole, window=8)
     assert "no separate sensitivity split" in expected.page.read_text("utf-8")
+    request.getfixturevalue("without_pages")
     first, second, third = Counting(whole.frames // 2), Counting(), Counting(0)
     with pytest.raises(KeyboardInterrupt):
         run_benchmark(data, tmp_path / "stopped", host=first, window=8)
@@ -215,6 +217,7 @@ def test_a_stopped_run_repeats_at_most_one_unit_and_gives_the_same_report(tmp_pa
     assert first.frames + second.frames - whole.frames < len(SEVERITIES) * 24
 
 
+@pytest.mark.usefixtures("without_pages")
 def test_each_fold_calibrates_its_own_host_on_its_fitting_recordings(tmp_path, monkeypatch):
     seen, calibrate = [], FrontEnd.calibrate
 

@@ -93,6 +93,7 @@ def test_the_files(finished):
     assert "only as frames: 2" in page
 
 
+@pytest.mark.usefixtures("without_pages")
 def test_a_stopped_run_does_only_what_is_missing(monitor, folder, finished, out, monkeypatch):
     parts, whole = [], trials.fault_trials
     monkeypatch.setattr(trials, "fault_trials", lambda *x: parts.append(x[3]) or whole(*x))
@@ -102,6 +103,7 @@ def test_a_stopped_run_does_only_what_is_missing(monitor, folder, finished, out,
     assert parts == [1]
 
 
+@pytest.mark.usefixtures("without_pages")
 def test_the_command_resumes_from_a_saved_monitor(monitor, folder, out, tmp_path, capsys):
     monitor.save(tmp_path / "m")
     command = ["field", tmp_path / "m", folder, "--out", out, "--rounds", 1, "--fault-frames", 8]

@@ -10,14 +10,13 @@ import pytest
 
 from gen1c_mdd import corrupt, open_recording, sweep, write_corrupted, write_drives
 from gen1c_mdd.benchmark import run_benchmark
-from gen1c_mdd.benchmark.report import Report
 from gen1c_mdd.field import run_field_benchmark
-from gen1c_mdd.field.report import FieldReport
 from snncore.errors import InputError
 
 FIXTURES = Path(__file__).parent / "fixtures"
 MONITOR = FIXTURES / "monitor-v4" / "monitor.safetensors"
 CELL = {"families": "hot_pixel", "severities": 5}
+pytestmark = pytest.mark.usefixtures("without_pages")
 
 
 def noise(seed, count, height=24, width=40):
@@ -47,13 +46,6 @@ def contents(folder):
 
 def saved_report(folder):
     return json.loads(lzma.decompress((folder / "report.json.xz").read_bytes()))
-
-
-@pytest.fixture(autouse=True)
-def without_pages(monkeypatch):
-    """Other tests draw them, which takes most of the time."""
-    monkeypatch.setattr(Report, "_sections", lambda _: [])
-    monkeypatch.setattr(FieldReport, "_sections", lambda _: [])
 
 
 @pytest.fixture
