@@ -48,9 +48,8 @@ def sparse_salt_and_pepper(data: Data, ratio: float, rng: np.random.Generator) -
     drawn = rng.choice(nodes * width, rows.nnz, replace=False)
     places[moves] = drawn[~np.isin(drawn, places[~moves])][: moves.sum()]
     indices = torch.from_numpy(np.stack(np.divmod(places, width)))
-    x = torch.sparse_coo_tensor(
-        indices, torch.from_numpy(rows.data), rows.shape, check_invariants=False
-    ).coalesce()
+    with torch.sparse.check_sparse_tensor_invariants(False):
+        x = torch.sparse_coo_tensor(indices, torch.from_numpy(rows.data), rows.shape).coalesce()
     return _with_features(data, x.to_dense() if data.x.layout == torch.strided else x)
 
 

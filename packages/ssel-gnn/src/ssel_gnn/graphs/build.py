@@ -91,10 +91,10 @@ def feature_tensor(matrix: Matrix) -> Tensor:
     rows = sparse.csr_array(matrix, dtype=np.float32)
     rows.sum_duplicates()
     entries = rows.tocoo()
-    return torch.sparse_coo_tensor(
-        torch.from_numpy(np.stack(entries.coords, dtype=np.int64)),
-        torch.from_numpy(entries.data),
-        entries.shape,
-        is_coalesced=True,
-        check_invariants=False,
-    )
+    with torch.sparse.check_sparse_tensor_invariants(False):  # torch 2.11 warns without this.
+        return torch.sparse_coo_tensor(
+            torch.from_numpy(np.stack(entries.coords, dtype=np.int64)),
+            torch.from_numpy(entries.data),
+            entries.shape,
+            is_coalesced=True,
+        )
