@@ -58,6 +58,11 @@ class Support:
         """The least clean data that could show the rate asked for."""
         return -math.log(1 - CONFIDENCE) / self.asked_per_hour
 
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data, with what follows from the fields."""
+        shown = {"supported_per_hour": self.supported_per_hour, "extrapolated": self.extrapolated}
+        return vars(self) | shown
+
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         counts = np.array([self.clean_frames, self.clean_alarms], np.int64)
         return {"rate": np.array([self.asked_per_hour]), "clean": counts}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from gen1c_mdd.benchmark.outcomes import MAIN_DETECTOR, MONITOR
+from gen1c_mdd.benchmark.outcomes import MAIN_DETECTOR
 from gen1c_mdd.benchmark.page import efficient_section, monitor_section, sections, tables
 from snncore.app.json_files import JsonFormat
 from snncore.app.page import Section, Table, write_page
@@ -54,11 +54,6 @@ class Report(WrittenReport):
     @property
     def summary(self) -> str:
         return sections.summary(self._fields)
-
-    @property
-    def beside_mdd(self) -> str:
-        """Two sentences on how much nearer to the ceiling the Monitor is than MDD."""
-        return monitor_section.in_words(self._fields["beside_mdd"][MONITOR])
 
     def comparison(self) -> Table:
         """The Monitor, MDD and the input-only detector, under each cell's ceiling."""

@@ -46,8 +46,7 @@ def export_c(
     if as_json:
         summary = {**asdict(written), "core": export.WHERE_THE_CORE_IS}
         if rule:
-            supported = {"supported_per_hour": rule.support.supported_per_hour}
-            summary["false_alarms"] = asdict(rule.support) | supported
+            summary["false_alarms"] = rule.support.to_dict()
         return print_json(summary)
     return print_lines(
         *map(str, written.files),

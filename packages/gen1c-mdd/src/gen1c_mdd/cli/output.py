@@ -22,12 +22,8 @@ def print_fit(monitor: "Monitor", path: Path, as_json: bool) -> None:
     identity = f"{monitor.efficient.identity:08x}" if monitor.has_efficient else None
     support = monitor.panels["monitor"].support
     if as_json:
-        rate = asdict(support) | {
-            "supported_per_hour": support.supported_per_hour,
-            "extrapolated": support.extrapolated,
-        }
         saved = {"monitor": str(path), **size, **asdict(rule)}
-        return print_json(saved | {"efficient": identity, "false_alarms": rate})
+        return print_json(saved | {"efficient": identity, "false_alarms": support.to_dict()})
     print_lines(
         f"Saved {path}, for a sensor of {monitor.width}×{monitor.height}",
         str(support),

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
 
 from torch import Tensor
 
-from gen1c_mdd.hosts.front_end import FrontEnd
+from gen1c_mdd.hosts.front_end import FrontEnd, Time
 from snncore.checkpoints import checked_weights, read_checkpoint
 from snncore.errors import InputError
 from snncore.files import AnyPath
@@ -20,9 +19,7 @@ STRIDED_PARTS = {"conv": "convdown.0.conv", "norm": "convdown.0.norm", "neuron":
 LAST_PARTS = {"conv": "convdown.0", "norm": "convdown.1", "neuron": "neuron"}
 
 
-def import_published(
-    path: AnyPath, *, time: Literal["independent", "recurrent"] = "independent"
-) -> FrontEnd:
+def import_published(path: AnyPath, *, time: Time = "independent") -> FrontEnd:
     """The four spiking blocks of the detector's Lightning checkpoint. The rest is ignored.
 
     The detector runs its neurons along the batch axis, so each bin is one step from rest:

@@ -19,9 +19,9 @@ from gen1c_mdd.hosts.taps.fingerprint import digest
 from gen1c_mdd.hosts.taps.listener import Listener
 from gen1c_mdd.hosts.taps.places import Layer
 from gen1c_mdd.hosts.taps.rest import at_rest
+from gen1c_mdd.recordings import BINS
 from snncore.errors import InputError
 
-BINS = 10
 Run = Callable[[nn.Module, Tensor], object]
 
 
