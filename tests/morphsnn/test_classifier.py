@@ -50,7 +50,7 @@ def test_saving_keeps_everything_and_replaces_nothing_unasked(classifier, tmp_pa
     assert again.model.config == classifier.model.config
     torch.testing.assert_close(again.detector.tensors(), classifier.detector.tensors())
     assert repr(again.detector) == repr(classifier.detector)
-    compared = {"model": None, "detector": None}
+    compared = {"model": None, "detector": None, "home": None}
     assert vars(again) | compared == vars(classifier) | compared
     with pytest.raises(InputError, match="already exists"):
         classifier.save(tmp_path / name)
@@ -72,7 +72,8 @@ def test_an_unfinished_run_is_not_replaced_unasked(classifier, tmp_path):
     with pytest.raises(InputError, match=r"checkpoint\.safetensors: already exists"):
         classifier.save(tmp_path)
     classifier.save(tmp_path, overwrite=True)
-    assert [path.name for path in tmp_path.iterdir()] == ["model.safetensors"]
+    saved = {path.name for path in tmp_path.iterdir()}
+    assert saved == {"model.safetensors", "report.json", "split.json"}
 
 
 @pytest.mark.parametrize("classes", [["a", "b"], ["a", "b", "b"]])

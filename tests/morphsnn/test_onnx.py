@@ -12,6 +12,14 @@ from snncore import InputError
 
 
 @pytest.fixture(scope="module")
+def trained(sweeps, quick, tmp_path_factory):
+    """With two time steps, since exporting takes seconds for each."""
+    run = tmp_path_factory.mktemp("two-steps")
+    morphsnn.train(sweeps, run, quick(epochs=20, bins=2))
+    return run
+
+
+@pytest.fixture(scope="module")
 def exported(trained, sweeps, tmp_path_factory):
     path = tmp_path_factory.mktemp("onnx") / "new" / "model.onnx"
     return morphsnn.export_onnx(trained, path, check=[sweeps / "test" / "left" / "000.bin"])

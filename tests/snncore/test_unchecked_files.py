@@ -19,6 +19,8 @@ LOADERS = {
     "gen1c_mdd/fixtures/monitor-v4/monitor": gen1c_mdd.Monitor.load,
     "ssel_gnn/fixtures/run-v1/diffusion": ssel_gnn.SSELClassifier.load,
 }
+# Notes for people, and a setting that only version 1 has. Nothing computes with them.
+UNREAD = {"choices", "plastic"}
 
 
 def misfits(value):
@@ -27,7 +29,7 @@ def misfits(value):
     if type(value) is int:
         yield value + 0.5
     if isinstance(value, dict | list):
-        for key in value.keys() - {"choices"} if isinstance(value, dict) else range(len(value))[:1]:
+        for key in value.keys() - UNREAD if isinstance(value, dict) else range(len(value))[:1]:
             for wrong in misfits(value[key]):
                 changed = copy.copy(value)
                 changed[key] = wrong

@@ -14,7 +14,7 @@ from morphsnn import Classifier, Framing, MorphSNN
 from morphsnn.framing import ImageFraming
 from morphsnn.model import ABLATIONS, PRESETS
 from morphsnn.ood.comparison import compare_detectors
-from morphsnn.report.sections import all_sections, summary
+from morphsnn.report.sections import summary
 from morphsnn.report.workflow import write_report
 
 CLASSES = ["down", "left", "right"]
@@ -88,17 +88,15 @@ def test_one_page_compares_runs_and_json_has_its_numbers(trained, sweeps, tmp_pa
         ("imagenet", None),
     ],
 )
-def test_every_design_has_a_report(sweeps, tmp_path, monkeypatch, preset, ablation):
+def test_every_design_has_a_report(sweeps, tmp_path, draw_only, preset, ablation):
     framing, data = Framing(16, 16, bins=2, counts="log", size=32), sweeps
     if PRESETS[preset].in_channels == 3:
         framing, data = ImageFraming(16, 2, margin=1), pictures(tmp_path / "data", CLASSES)
-    # Drawing takes seconds, and other tests draw every kind of figure.
-    pages = []
-    monkeypatch.setattr("morphsnn.report.workflow.write_page", lambda *page: pages.append(page))
+    sections = draw_only()
     run = untrained(tmp_path / "run", preset, ablation, framing)
     found = write_report(run, data, samples=3).findings
     (run,) = found.runs
-    drawn = {section.heading for section in pages[0][-1] if section.figure}
+    drawn = {heading for heading, section in sections.items() if section.figure}
     assert ("The graphs, step by step" in drawn) == (ablation in ("full", "asymmetric"))
     assert ("Firing rates" in drawn) == (not preset.endswith("ann"))
     assert [sum(row) for row in run.evaluation.confusion] == [1, 1, 1]
@@ -119,8 +117,9 @@ def test_a_thousand_classes_of_images_make_a_small_page(tmp_path):
 
 
 def test_unfamiliar_inputs_join_the_embedding_and_judge_the_detectors(
-    trained, sweeps, fill, tmp_path
+    trained, sweeps, fill, tmp_path, draw_only
 ):
+    draw_only("Signatures", "Unfamiliar inputs")
     unknown = fill(tmp_path / "unknown", [f"{index}.bin" for index in range(4)], count=8000)
     written = write_report(trained, sweeps, tmp_path / "new" / "a.html", unknown=unknown, samples=6)
     found = written.findings.to_dict()
@@ -132,12 +131,12 @@ def test_unfamiliar_inputs_join_the_embedding_and_judge_the_detectors(
         assert f"<td>{name}</td><td>{figures['auroc']:.1%}</td>" in page
 
 
-def test_a_run_from_before_the_energy_was_recorded(tmp_path):
+def test_a_run_from_before_the_energy_was_recorded(tmp_path, draw_only):
     for label in ("zero", "one"):
         (tmp_path / label).mkdir()
         shutil.copy(OLD_RUN / f"{label}.npz", tmp_path / label)
-    found = write_report(OLD_RUN, tmp_path, tmp_path / "a.html").findings
-    sections = {each.heading: each for each in all_sections(found)}
+    sections = draw_only()
+    write_report(OLD_RUN, tmp_path, tmp_path / "a.html")
     assert sections["Training"].figure
     assert "not recorded" in sections["Dirichlet energy"].text
     assert "too few" in sections["Signatures"].text

@@ -60,7 +60,8 @@ def test_a_sweep_changes_one_setting_resumes_and_grows(sweeps, quick, tmp_path, 
         sweeping.sweep(sweeps / "train", tmp_path, quick(), seeds=[7])
 
 
-def test_the_command_sweeps_and_the_report_shows_it(sweeps, trained, tmp_path, cli):
+def test_the_command_sweeps_and_the_report_shows_it(sweeps, trained, tmp_path, cli, draw_only):
+    draw_only("Settings, one at a time")
     command = ("sweep", sweeps, "--out", tmp_path, *FLAGS, "--vary", "Trace-Decay=0")
     status, out, _ = cli(*command)
     assert status == 0
@@ -74,6 +75,7 @@ def test_the_command_sweeps_and_the_report_shows_it(sweeps, trained, tmp_path, c
         cli("report", trained, sweeps, "--sweep", tmp_path, "--out", page, "--samples", 1)[0] == 0
     )
     assert "trace_decay (λ)" in page.read_text("utf-8")
+    assert '<img alt="Settings, one at a time"' in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize(

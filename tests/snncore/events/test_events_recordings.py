@@ -123,9 +123,9 @@ def test_every_nmnist_file(data, tmp_path):
 
 
 def test_every_ncars_file(data, tmp_path):
-    found, sizes = Counter(), set()
+    found, sizes, peer = Counter(), set(), expelliarmus.Wizard("dat")
     for (split, _), path in unpacked(data / "events" / "ncars.tar.xz", tmp_path):
-        events, other = read_events(path), expelliarmus.Wizard("dat").read(path)
+        events, other = read_events(path), peer.read(path)
         assert_same(events, other[other["t"].argsort(kind="stable")])
         assert stated_size(path) is None
         assert events.duration_us <= 100_000

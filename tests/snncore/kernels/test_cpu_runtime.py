@@ -1,8 +1,9 @@
 """Threads, forks, memory and compiled code: what the CPU kernels need around their arithmetic."""
 
+import json
+import os
 import subprocess
 import sys
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,7 +15,7 @@ from torch.testing import assert_close
 from snncore import LIF, PLIF, SpikingConv2d, plain_path
 from snncore.functional import convolve
 from snncore.kernels import buffers, conv
-from snncore.kernels.cpu import threads
+from snncore.kernels.cpu import tasks, threads
 
 
 @pytest.fixture
@@ -24,12 +25,56 @@ def set_threads():
     torch.set_num_threads(before)
 
 
-def run_script(code, **environment):
-    prelude = f"import os; os.environ.update({environment!r})\n"
-    command = [sys.executable, "-c", prelude + textwrap.dedent(code)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=240, check=False)
+# Starting torch takes seconds, so each process serves several tests.
+FRESH_PROCESS = """
+import json, sys, snncore, snncore.events
+found = {"torch came with events": "torch" in sys.modules}
+neuron = snncore.LIF()
+snncore.PLIF()
+found["heavy modules"] = list({"numba", "triton", "torch._dynamo"} & set(sys.modules))
+
+import torch
+currents, found["threads"], found["fired"] = torch.full((20, 20_000), 1.5), [], []
+for count in (1, 3):
+    torch.set_num_threads(count)
+    found["fired"].append(int(neuron(currents).sum()))
+    found["threads"].append(torch.get_num_threads())
+
+def collate(batch):
+    torch.set_num_threads(2)  # The input is too small for torch itself to use them.
+    return int(neuron(currents).numpy().sum())
+
+if sys.platform == "linux":
+    loader = torch.utils.data.DataLoader(
+        range(4), num_workers=2, collate_fn=collate, multiprocessing_context="fork", timeout=60
+    )
+    found["forked"] = [[fired, int(neuron(currents).sum())] for fired in loader]
+print(json.dumps(found))
+"""
+
+
+def run_fresh(**environment):
+    environment = {**os.environ, "NUMBA_NUM_THREADS": "2", **environment}
+    command = [sys.executable, "-c", FRESH_PROCESS]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=240, env=environment)
     assert done.returncode == 0, done.stderr
-    return done.stdout.split()
+    *log, found = done.stdout.splitlines()
+    return {**json.loads(found), "log": " ".join(log).split()}
+
+
+@pytest.fixture(scope="module")
+def usual_process():
+    """Started once this process has compiled the same kernels."""
+    LIF()(torch.ones(2, 2))
+    tasks.run_shared(0, 0, 0, 2)  # No task: it only compiles.
+    return run_fresh(NUMBA_THREADING_LAYER="default", NUMBA_DEBUG_CACHE="1")
+
+
+@pytest.fixture(scope="module")
+def bare_process():
+    """Without OpenMP, and with nowhere to cache."""
+    nowhere = "IPythonCacheLocator"
+    return run_fresh(NUMBA_THREADING_LAYER="workqueue", NUMBA_CACHE_LOCATOR_CLASSES=nowhere)
 
 
 def test_results_do_not_depend_on_the_thread_count(set_threads):
@@ -53,36 +98,13 @@ def test_kernels_follow_torchs_thread_count(set_threads, monkeypatch):
     assert threads.thread_count(tasks=100, elements=1000) == 1
 
 
-def test_loading_the_kernels_leaves_torchs_thread_count_alone():
-    code = """
-        import torch, snncore
-        torch.set_num_threads(1)
-        snncore.LIF()(torch.ones(4, 100_000))
-        print(torch.get_num_threads())
-        torch.set_num_threads(3)
-        snncore.LIF()(torch.ones(4, 100_000))
-        print(torch.get_num_threads())
-    """
-    assert run_script(code, NUMBA_NUM_THREADS="2") == ["1", "3"]
+def test_loading_the_kernels_leaves_torchs_thread_count_alone(usual_process):
+    assert usual_process["threads"] == [1, 3]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks loader workers")
-@pytest.mark.parametrize("layer", ["default", "workqueue"])
-def test_kernels_run_beside_and_inside_forked_workers(layer):
-    code = """
-        import torch, snncore
-        neuron, currents = snncore.LIF(), torch.full((20, 20_000), 1.5)
-        neuron(currents)
-        def collate(batch):
-            torch.set_num_threads(2)  # The input is too small for torch itself to use them.
-            return int(neuron(currents).numpy().sum())
-        loader = torch.utils.data.DataLoader(
-            range(4), num_workers=2, collate_fn=collate, multiprocessing_context="fork", timeout=60
-        )
-        for fired in loader:
-            print(fired, int(neuron(currents).sum()))
-    """
-    assert run_script(code, NUMBA_THREADING_LAYER=layer) == ["200000"] * 8
+def test_kernels_run_beside_and_inside_forked_workers(usual_process, bare_process):
+    assert usual_process["forked"] == bare_process["forked"] == [[200_000, 200_000]] * 4
 
 
 def test_calls_from_several_threads():
@@ -92,30 +114,18 @@ def test_calls_from_several_threads():
     assert list(sums) == [200_000, 600_000] * 8
 
 
-def test_compiled_code_is_found_again_by_another_process():
-    LIF()(torch.ones(2, 2))
-    code = "import torch, snncore; snncore.LIF()(torch.ones(2, 2))"
-    log = run_script(code, NUMBA_DEBUG_CACHE="1")
-    assert "loaded" in log
-    assert "saved" not in log
+def test_compiled_code_is_found_again_by_another_process(usual_process):
+    assert "loaded" in usual_process["log"]
+    assert "saved" not in usual_process["log"]
 
 
-def test_kernels_run_with_nowhere_to_cache_them():
-    code = """
-        import torch, snncore
-        print(snncore.LIF()(torch.full((3,), 1.5)).sum().item())
-    """
-    assert run_script(code, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator") == ["1.0"]
+def test_kernels_run_with_nowhere_to_cache_them(bare_process):
+    assert bare_process["fired"] == [200_000] * 2
 
 
-def test_reading_events_does_not_import_torch_nor_a_neuron_numba():
-    code = """
-        import sys, snncore, snncore.events
-        print("torch" in sys.modules)
-        snncore.PLIF()
-        print(bool({"numba", "triton", "torch._dynamo"} & set(sys.modules)))
-    """
-    assert run_script(code) == ["False", "False"]
+def test_reading_events_does_not_import_torch_nor_a_neuron_numba(usual_process):
+    assert not usual_process["torch came with events"]
+    assert not usual_process["heavy modules"]
 
 
 def test_a_buffer_is_reused_only_once_every_view_of_it_is_gone():

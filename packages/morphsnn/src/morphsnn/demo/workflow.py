@@ -11,7 +11,11 @@ from morphsnn.training.workflow import train
 from snncore.app.progress import say
 from snncore.files import AnyPath
 
-EPOCHS = 20
+# Small enough for a first look. In so few epochs, the default augmentation only slows learning.
+SETTINGS = Settings(
+    stages=1, epochs=9, zoom=0, rotation_deg=0, erase=0, drop=0, gain=1, polarity_gain=1
+)
+ROBUSTNESS_SAMPLES = 120
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> 
         "These events are simulated: scikit-learn's handwritten digits, moved before a model camera"
     )
     write_digits(data)
-    report = train(data, run, Settings(epochs=EPOCHS), device=device, overwrite=overwrite)
+    report = train(data, run, SETTINGS, device=device, overwrite=overwrite)
     assert report.test is not None
 
     note = (
@@ -39,5 +43,14 @@ def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> 
         f"small circle before a model of a {SENSOR_SIDE}×{SENSOR_SIDE} event camera."
     )
     title = "MorphSNN on simulated digits"
-    write_report(run, data, page, title=title, note=note, device=device, overwrite=True)
+    write_report(
+        run,
+        data,
+        page,
+        robustness_samples=ROBUSTNESS_SAMPLES,
+        title=title,
+        note=note,
+        device=device,
+        overwrite=True,
+    )
     return Demo(data, run, page, report.test)

@@ -38,6 +38,7 @@ def write_report(
     unknown: AnyPath | None = None,
     sweep: AnyPath | None = None,
     samples: int | None = None,
+    robustness_samples: int | None = None,
     seed: int = 0,
     title: str | None = None,
     note: str = "",
@@ -56,10 +57,12 @@ def write_report(
         sweep: The folder of a sweep, to show too.
         samples: The most to use, in a stratified draw. By default 1,000, and for the robustness of
             a large model as few as 50.
+        robustness_samples: The most to damage, which takes 37 passes; by default as `samples`.
         title, note: The page's heading, and more text for its opening paragraph.
     """
     page = _free_page(Path(out) if out else _beside_model(model_file(Path(run))), overwrite)
     check_draw(samples, seed)
+    check_draw(robustness_samples, seed)
     # All that can be refused is read before the long measurements start.
     swept = read_sweep(Path(sweep)) if sweep else None
     classifiers = open_runs([run, *beside], device)
@@ -72,7 +75,7 @@ def write_report(
         unfamiliar = draw(find_inputs(Path(unknown)), samples or SAMPLES, seed)
         detectors = compare_detectors(first, data, unknown, manifest=manifest, dataset=dataset)
 
-    runs = measure_runs(subjects, part, samples, seed)
+    runs = measure_runs(subjects, part, robustness_samples or samples, seed)
     findings = Findings(
         runs,
         available=len(judged),
