@@ -10,7 +10,7 @@ from torch.nn import functional
 
 import neuron_speed
 from breadth_cases import SEED, Cases, Work
-from breadth_event_files import FORMATS, SIDE, columns, random_events, structured
+from breadth_event_files import FORMATS, SIDE, columns, random_events
 from breadth_jobs import Call, Trial
 from snncore import SpikingConv2d
 from snncore.events import iter_events, iter_frames, read_events, simulate, to_frames, write_events
@@ -44,7 +44,7 @@ for name in (".dat", "CSV", ".mat"):
 
 
 def by_tonic(work: Work, **framing: int) -> Call:
-    array = structured(random_events(work.scale)).astype(tonic.io.events_struct)
+    array = tonic.io.make_structured_array(*map(columns(random_events(work.scale)).get, "xytp"))
     return Call(partial(tonic.transforms.ToFrame((SIDE, SIDE, 2), **framing), array), "tonic")
 
 
@@ -63,7 +63,7 @@ def framing_a_stream(work: Work) -> Trial:
 @CASES.add("write_events")
 def writing(work: Work) -> Trial:
     events, path = random_events(work.scale), work.fresh("written.npz")
-    peer = Call(lambda: np.savez_compressed(path, **columns(events)), "np.savez_compressed")
+    peer = Call(lambda: np.savez(path, **columns(events)), "np.savez")
     return Trial(described(work), Call(lambda: write_events(path, events)), [peer])
 
 
