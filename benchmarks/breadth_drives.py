@@ -19,7 +19,7 @@ from gen1c_mdd import Monitor, export, extract, open_recording, simulate_drive, 
 from snncore.events import Events
 
 SIZE, HOST_WIDTH, WINDOW = {"width": 152, "height": 120}, 16, 32  # the demo's
-DRIVES, FRAMES, UNSEEN_FRAMES, SAMPLE_FRAMES = 4, 64, 128, 32
+DRIVES, FRAMES, UNSEEN_FRAMES, SAMPLE_FRAMES = 4, 64, 64, 32
 
 
 def clean(work: Work, frames: int = FRAMES) -> Path:

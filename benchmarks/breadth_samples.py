@@ -15,7 +15,7 @@ from breadth_cases import SEED, Work
 from breadth_jobs import Call
 from snncore.events import Events, moving_image, read_events, write_events
 
-RECORDINGS, IMAGES, TEST_EVERY = 500, 100, 5
+RECORDINGS, IMAGES, TEST_EVERY = 300, 100, 5
 SIDE, DURATION_US = 16, 100_000
 CIFAR_CLASSES = "airplane automobile bird cat deer dog frog horse ship truck".split()  # noqa: SIM905
 BATCH = 32
