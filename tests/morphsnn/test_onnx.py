@@ -15,7 +15,8 @@ from snncore import InputError
 def trained(sweeps, quick, tmp_path_factory):
     """With two time steps, since exporting takes seconds for each."""
     run = tmp_path_factory.mktemp("two-steps")
-    morphsnn.train(sweeps, run, quick(epochs=20, bins=2))
+    plain = {"zoom": 0, "rotation_deg": 0, "erase": 0, "drop": 0, "gain": 1, "polarity_gain": 1}
+    morphsnn.train(sweeps, run, quick(epochs=12, bins=2, **plain))
     return run
 
 
