@@ -12,15 +12,6 @@ from snncore import InputError
 
 
 @pytest.fixture(scope="module")
-def trained(sweeps, quick, tmp_path_factory):
-    """With two time steps, since exporting takes seconds for each."""
-    run = tmp_path_factory.mktemp("two-steps")
-    plain = {"zoom": 0, "rotation_deg": 0, "erase": 0, "drop": 0, "gain": 1, "polarity_gain": 1}
-    morphsnn.train(sweeps, run, quick(epochs=12, bins=2, **plain))
-    return run
-
-
-@pytest.fixture(scope="module")
 def exported(trained, sweeps, tmp_path_factory):
     path = tmp_path_factory.mktemp("onnx") / "new" / "model.onnx"
     return morphsnn.export_onnx(trained, path, check=[sweeps / "test" / "left" / "000.bin"])
