@@ -6,3 +6,11 @@ def without_pages(monkeypatch):
     """Drawing a report takes most of a small run, so tests that repeat a run leave it out."""
     for report in "gen1c_mdd.benchmark.Report", "gen1c_mdd.field.FieldReport":
         monkeypatch.setattr(f"{report}._sections", lambda _: [])
+
+
+@pytest.fixture(scope="module")
+def brief_flow():
+    """The flow baseline trains for a fifth of its least time, where its quality is not at issue."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("gen1c_mdd.detectors.baselines.flow.MAX_CHECKS", 1)
+        yield

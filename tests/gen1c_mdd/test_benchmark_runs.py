@@ -27,6 +27,7 @@ from snncore import PLIF
 from snncore.errors import InputError
 
 SETTINGS = {"host_width": 2, "window": 8, "protocol": "split"}
+pytestmark = pytest.mark.usefixtures("brief_flow")
 
 
 def noise(seed, frames=24):

@@ -15,7 +15,9 @@ from gen1c_mdd.faults.excerpt import Excerpt
 from gen1c_mdd.field import run_field_benchmark, trials
 from gen1c_mdd.field.scenarios import DETECTORS
 from gen1c_mdd.field.watching import Bench
+from snncore.app.team import Team
 from snncore.errors import InputError
+from snncore.launch import Launch
 
 SETTINGS = {"rounds": 1, "fault_frames": 8}
 
@@ -110,6 +112,20 @@ def test_the_command_resumes_from_a_saved_monitor(monitor, folder, out, tmp_path
     with pytest.raises(SystemExit, match="0"):
         main(list(map(str, command)))
     assert "Faults kept out of all design work" in capsys.readouterr().out
+
+
+def test_a_second_rank_does_its_share_and_leaves_the_report_to_the_first(
+    monitor, folder, out, monkeypatch
+):
+    team = Team(Launch())
+    team.leads, team.in_turn = False, lambda items: iter(items[1::2])
+    monkeypatch.setattr("gen1c_mdd.field.run.whole_team", lambda: team)
+    for path in [*out.glob("units/*.safetensors"), *out.glob("report.*")]:
+        path.unlink()
+    run_field_benchmark(monitor, folder, out, **SETTINGS)
+    units = {path.name.partition(".")[0] for path in out.glob("units/*.safetensors")}
+    assert units == {"faults-1", "mdd-1", "clean-1"}
+    assert not list(out.glob("report.*"))
 
 
 def test_another_run_s_folder_is_refused(monitor, folder, out):

@@ -16,7 +16,7 @@ from snncore.errors import InputError
 FIXTURES = Path(__file__).parent / "fixtures"
 MONITOR = FIXTURES / "monitor-v4" / "monitor.safetensors"
 CELL = {"families": "hot_pixel", "severities": 5}
-pytestmark = pytest.mark.usefixtures("without_pages")
+pytestmark = pytest.mark.usefixtures("without_pages", "brief_flow")
 
 
 def noise(seed, count, height=24, width=40):
