@@ -1,4 +1,5 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,19 @@ def data():
     return folder
 
 
+def quicken_triton_s_interpreter(monkeypatch):
+    """It patches the whole language anew at each call within a kernel, though once is enough."""
+    from triton.runtime import interpreter
+
+    patch_language = cache(interpreter._patch_lang)
+
+    def call(function, *arguments, **options):
+        patch_language(function.fn)
+        return function.rewrite()(*arguments, **options)
+
+    monkeypatch.setattr(interpreter.InterpretedFunction, "__call__", call)
+
+
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request, monkeypatch):
     """Each device with kernels. Under TRITON_INTERPRET=1, CPU tensors stand in for a GPU's."""
@@ -34,6 +48,7 @@ def device(request, monkeypatch):
         monkeypatch.setattr(ops, "_loops", lambda device_type, name: getattr(cuda, name))
         monkeypatch.setattr(choice, "takes_triton", lambda fused: True)
         monkeypatch.setattr(thin_conv, "suits", lambda maps, weight: False)
+        quicken_triton_s_interpreter(monkeypatch)
         return "cpu"
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("no CUDA device")

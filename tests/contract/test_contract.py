@@ -153,7 +153,9 @@ def test_compile_as_one_graph(case, module, frames, device):
     module, frames = module.to(device).train(), frames[:2].to(device)
     frames.requires_grad_(isinstance(module, LIF))
     twin = copy.deepcopy(module)
-    twin.compile(fullgraph=True, backend="inductor" if inductor else "aot_eager")
+    # Most of its time would go on probing the C++ compiler and on its headers for vectors.
+    quickly = {"options": {"cpp.vec_isa_ok": False, "compile_threads": 1}}
+    twin.compile(fullgraph=True, **quickly if inductor else {"backend": "aot_eager"})
     results = []
     for each in (module, twin):
         torch.manual_seed(2)

@@ -1,7 +1,6 @@
 """The GPU kernels on a machine without one: run in Triton's interpreter, and compiled for GPUs."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,30 +13,29 @@ from snncore import PLIF, SpikingConv2d
 from snncore.kernels import ops
 
 triton = pytest.importorskip("triton")
+LEAST_PASSED = {
+    "snncore/kernels/test_fused_against_plain.py": 31,
+    "gen1c_mdd/test_descriptors.py": 20,
+    "gen1c_mdd/test_front_end.py": 2,
+}
 
 
 @pytest.mark.skipif(
     triton.__version__.startswith("3.6."), reason="this interpreter's loops fail on current NumPy"
 )
-@pytest.mark.parametrize(
-    ("file", "chosen", "least"),
-    [
-        ("snncore/kernels/test_fused_against_plain.py", "cuda", 31),
-        ("gen1c_mdd/test_descriptors.py", "cuda", 20),
-        ("gen1c_mdd/test_front_end.py", "cuda and each_device", 2),
-    ],
-)
-def test_kernels_agree_with_the_plain_path_in_the_interpreter(file, chosen, least):
-    tests = Path(__file__).parents[1] / file
+def test_kernels_agree_with_the_plain_path_in_the_interpreter():
+    chosen = ["-k", "cuda and (each_device or not test_front_end)", *LEAST_PASSED]
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen, str(tests)],
+        [sys.executable, "-m", "pytest", "-q", "-rpfE", "-p", "no:cacheprovider", *chosen],
+        cwd=Path(__file__).parents[1],
         env=os.environ | {"TRITON_INTERPRET": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,
         text=True,
         check=False,
     )
     assert done.returncode == 0, done.stdout
-    assert int(re.search(r"(\d+) passed", done.stdout)[1]) >= least
+    for file, least in LEAST_PASSED.items():
+        assert done.stdout.count(f"PASSED {file}::") >= least
 
 
 @pytest.mark.parametrize(("capability", "dtype"), [(80, torch.float32), (90, torch.bfloat16)])
