@@ -89,13 +89,13 @@ def print_error(error: Exception | str) -> None:
 
 
 def print_lines(*lines: str) -> None:
-    for line in lines:
-        typer.echo(printable(line))
+    typer.echo("".join(f"{printable(line)}\n" for line in lines), nl=False)
 
 
-def print_json(fields: object) -> None:
-    """One line of JSON, with paths as text. It is flushed, for a program that follows a stream."""
-    print(json.dumps(fields, default=str), flush=True)
+def print_json(*records: object) -> None:
+    """A line of JSON each, with paths as text. Flushed, for a program that follows a stream."""
+    encode = json.JSONEncoder(default=str).encode
+    print("".join(f"{encode(each)}\n" for each in records), end="", flush=True)
 
 
 def print_paths(paths: Mapping[str, object]) -> None:
@@ -115,5 +115,5 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
     """Plain columns that are never cut or wrapped, so that a narrow terminal hides no digit."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     first, *others = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *values in cells:
-        print_lines("  ".join([name.ljust(first), *map(str.rjust, values, others)]))
+    padded = ([name.ljust(first), *map(str.rjust, values, others)] for name, *values in cells)
+    print_lines(*map("  ".join, padded))

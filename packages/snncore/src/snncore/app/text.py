@@ -3,6 +3,8 @@
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a name cannot break a line or steer the terminal."""
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
