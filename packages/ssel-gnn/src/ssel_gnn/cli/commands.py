@@ -101,7 +101,7 @@ def attack(
     ablations: Annotated[bool, Option(help="Also train SSEL without each of its parts.")] = True,
     epochs: Epochs = None,
     jobs: Annotated[
-        int | None, Option(min=1, help="Fits at a time.  [default: one for each core, up to 8]")
+        int | None, Option(min=1, help="Fits at a time.  [default: up to one for each core, and 8]")
     ] = None,
     split: Split = 0,
     root: Root = None,

@@ -30,8 +30,7 @@ def print_run(run: "Run", as_json: bool) -> None:
 def print_labels(found: "Labels", as_json: bool) -> None:
     rows = zip(found.ids, found.labels, found.confidence, strict=True)
     if as_json:
-        for node, label, confidence in rows:
-            print_json({"id": node, "label": label, "confidence": round(confidence, 6)})
+        print_json(*({"id": n, "label": label, "confidence": round(c, 6)} for n, label, c in rows))
     else:
         cells = ((node, label, f"{confidence:.3f}") for node, label, confidence in rows)
         print_table([("id", "label", "confidence"), *cells])

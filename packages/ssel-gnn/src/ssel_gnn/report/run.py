@@ -19,6 +19,7 @@ from ssel_gnn.report.store import FORMAT, Store
 from ssel_gnn.report.study import Study, describe
 
 MAX_DEFAULT_JOBS = 8  # Each process holds torch and its own copy of the graph.
+FITS_PER_JOB = 3  # Fewer would not repay the seconds that a process takes to start.
 MAX_EDGES_SIDE_BY_SIDE = 1_000_000
 
 
@@ -75,15 +76,13 @@ def run_attacks(
         settings["published_graph"] = describe(study.clean(plan.PUBLISHED_CLEAN))
     asked = plan.conditions(study, attacks, levels, modes, published_levels)
     cells = plan.cells(study, asked, models, seeds, ablations)
-    if jobs is None:
-        small = settings["graph"]["edges"] <= MAX_EDGES_SIDE_BY_SIDE
-        jobs = min(joblib.cpu_count(), MAX_DEFAULT_JOBS) if small else 1
 
     store = Store(Path(out))
     with store.claimed(settings, overwrite) as about:
         done = store.read()
         missing = [cell for cell in cells if cell not in done]
         fits = plan.fits(missing, settings["graph"] == settings.get("published_graph"))
+        jobs = jobs or _default_jobs(len(fits), settings["graph"]["edges"])
         searches = sum(cell.condition.attack == "prbcd" for cell in missing)
         say(
             f"{len(fits):,} fits and {searches:,} PRBCD searches to make, {jobs} at a time; "
@@ -95,6 +94,12 @@ def run_attacks(
         FORMAT.write(store.json, report.to_dict())
         report.write_page()
     return report
+
+
+def _default_jobs(fits: int, edges: int) -> int:
+    if edges > MAX_EDGES_SIDE_BY_SIDE:
+        return 1
+    return max(1, min(int(joblib.cpu_count()), MAX_DEFAULT_JOBS, fits // FITS_PER_JOB))
 
 
 def _measure_all(

@@ -50,10 +50,11 @@ def _exact(rows: Rows, count: int) -> tuple[NDArray[np.float32], NDArray[np.int6
 def _approximate(rows: Rows, count: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
     """An inverted file of about √N cells. Wide or sparse rows are searched through a sketch."""
     import faiss
-    from sklearn.decomposition import TruncatedSVD
 
     nodes, sketch, listed = rows.shape[0], rows, count + 1
     if rows.shape[1] > SKETCH_WIDTH:
+        from sklearn.decomposition import TruncatedSVD
+
         sample = rows[:: max(1, nodes // EXACT_UP_TO)]
         sketch = TruncatedSVD(SKETCH_WIDTH, n_iter=2, random_state=0).fit(sample).transform(rows)
         listed *= SHORTLIST
