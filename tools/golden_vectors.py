@@ -9,14 +9,16 @@ of one scene.
 
 import argparse
 import os
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from gen1c_mdd import Monitor, simulate_drive
-from gen1c_mdd.efficient import EfficientMDD, Precision
+from gen1c_mdd import FrontEnd, Monitor, simulate_drive
+from gen1c_mdd.efficient import EfficientMDD, Precision, SampledLayer
 from gen1c_mdd.export import export_c, read_vectors
 from gen1c_mdd.export.vectors import Vectors
 from gen1c_mdd.export.writing import VECTOR_FILES
@@ -67,11 +69,25 @@ def clean_frames() -> tuple[Frames, str]:
     return np.concatenate(list(simulate_drive(0, CLEAN_FRAMES).chunks())), "simulated street frames"
 
 
+def _sample_once(host: FrontEnd) -> None:
+    """Both exports sample the same frames, and the host is slow at the paper's size."""
+    sampled_features, known = host.sampled_features, {}
+
+    def remembered(frames: Frames, grids: Sequence[SampledLayer]) -> object:
+        key = zlib.crc32(frames), len(frames), tuple(grids)
+        if key not in known:
+            known[key] = sampled_features(frames, grids)
+        return known[key]
+
+    host.sampled_features = remembered
+
+
 def generate(out: Path, overwrite: bool = False) -> Golden:
     golden, (frames, source) = Golden(out), clean_frames()
     views = [frames, frames[..., ::-1], frames[..., ::-1, :]]
     monitor = Monitor.fit([np.ascontiguousarray(each) for each in views], window=WINDOW_FRAMES)
     monitor.save(golden.monitor, overwrite=overwrite)
+    _sample_once(monitor.host)
     options = {"frames": CLEAN_FRAMES, "name": golden.monitor.name, "overwrite": overwrite}
     for each in (golden, golden.with_sequential):
         export_c(monitor, each.export, recording=frames, sequential=each.sequential, **options)
