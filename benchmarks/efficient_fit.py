@@ -7,6 +7,7 @@ from unittest import mock
 import numpy as np
 
 from gen1c_mdd import Monitor, simulate_drive
+from gen1c_mdd.efficient.choice import NoLiveChannelError
 from gen1c_mdd.recordings import Frames
 from harness import DATA, duration, print_table
 
@@ -21,7 +22,8 @@ def fit_seconds(clean: Sequence[Frames], host_width: int) -> float:
 
 def row(name: str, clean: Sequence[Frames], host_width: int) -> list[object]:
     Monitor.fit(clean[0][:64, :, :32, :32], host_width=host_width, window=8)  # Loads the kernels.
-    with mock.patch("gen1c_mdd.monitor.monitor.choose_descriptor", return_value=None):
+    left_out = NoLiveChannelError("to time the rest")
+    with mock.patch("gen1c_mdd.monitor.fitting.choose_descriptor", side_effect=left_out):
         alone = fit_seconds(clean, host_width)
     size = f"{sum(map(len, clean)):,} frames of {clean[0].shape[3]}×{clean[0].shape[2]}"
     return [f"{size}, {name}", host_width, *map(duration, (alone, fit_seconds(clean, host_width)))]

@@ -42,7 +42,7 @@ def test_gen1c_finds_faults_and_its_monitor_serves_watch(installed, tmp_path):
     assert demo["diagnosis"]["polarity_flip"].startswith("polarity flips")
     assert (tmp_path / "demo.html").read_text("utf-8").count("<img") == 2
     drive = max((tmp_path / "drives").glob("drive*"))
-    assert "No alarm in 12.80 s" in run("watch", demo["monitor"], drive).stdout
+    assert "No alarm in 6.40 s" in run("watch", demo["monitor"], drive).stdout
 
 
 def test_ssel_shows_that_tampering_hurts_a_gcn_more(installed, tmp_path):

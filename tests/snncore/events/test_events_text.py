@@ -127,6 +127,8 @@ def test_labels_as_people_save_them(text, saved):
         (LABELS + "3,5.000,9.000\n", "thousands separator"),
         (LABELS + ",5,9\n", "line 4 has no label"),
         (LABELS + "3,9,5\n", "line 4 ends at 5"),
+        (LABELS + "\nGrand Total:,0,4000000\n", "last row, 'Grand Total:', looks like a summary"),
+        (LABELS + "Summe,2501500,6000000\n", "last row, 'Summe', looks like a summary"),
         ("class,start,end\n1,0.5,2.5\n", "start_s"),
         ("class,start_frame,end_frame\n", "unit 'frame'"),
         ("class,start,end\n1,0,5\n2,5,12\n", "names no unit.* 7 microseconds"),

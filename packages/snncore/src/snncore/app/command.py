@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from snncore.app.page import Table
 
 # Any other command would be done once for each of torchrun's ranks, into the same files.
-SHARED_AMONG_RANKS = ("morphsnn train", "morphsnn sweep", "gen1c benchmark")
+SHARED_AMONG_RANKS = ("morphsnn train", "morphsnn sweep", "gen1c benchmark", "gen1c field")
 FIRST_RANKS_START_S = 10
 _HOST_IS_FULL = re.compile(r"DefaultCPUAllocator|std::bad_alloc|Cannot allocate memory")
 

@@ -20,6 +20,7 @@ _COLUMNS = (
 )
 _HEADER = "class,startTime_usec,endTime_usec"
 _SHORTEST_GUESSED_US = 10_000
+_SUMMARY = re.compile(r"(?:grand_?|sub_?)?totals?|sum|average|mean")
 
 
 class Span(NamedTuple):
@@ -55,6 +56,7 @@ def labelled_spans(path: AnyPath) -> list[Span] | None:
                 spans = [_span(row, number, columns, separator) for number, row in rows if any(row)]
                 if not spans:
                     raise InputError("has no rows: add some, or move it out with its recording")
+                _check_no_total(spans[:-1], spans[-1])
                 _check_guessed_unit(spans, columns)
                 return spans
         raise InputError(f"has no header: start it with the line {_HEADER}")
@@ -72,6 +74,18 @@ def _find_columns(names: list[str]) -> list[_Column] | None:
             raise InputError(f"the unit {word!r} is not known: use s, ms, usec or ns")
         columns.append(_Column(position, unit, bool(word)))
     return columns
+
+
+def _check_no_total(others: list[Span], last: Span) -> None:
+    """A spreadsheet's total is known by its word, or in any language by its sums."""
+    if any(span.label == last.label for span in others):
+        return
+    sums = sum(span.start_us for span in others), sum(span.end_us for span in others)
+    if (others and _SUMMARY.fullmatch(plain(last.label))) or (len(others) > 1 and last[1:] == sums):
+        raise InputError(
+            f"its last row, {last.label[:40]!r}, looks like a summary of the others: "
+            "delete it, or move it up if it is a span"
+        )
 
 
 def _check_guessed_unit(spans: list[Span], columns: list[_Column]) -> None:
