@@ -80,7 +80,7 @@ class SSELClassifier:
         return self
 
     def predict(self, data: Data) -> Tensor:
-        """`[nodes]`. The graph may have other nodes and edges than in training."""
+        """Each node's class, `[nodes]`. The graph may differ from that of training."""
         return self.predict_proba(data).argmax(1)
 
     @torch.no_grad()
@@ -121,7 +121,7 @@ class SSELClassifier:
         return OpenToEdges(self.model_, x, self._learned.reader.read(data).topology, cut_off)
 
     def operations(self, data: Data) -> list[Operations]:
-        """Those of one prediction, by layer."""
+        """The arithmetic of one prediction, by layer."""
         return self._pass(data).spiking()
 
     def twin_operations(self, data: Data, sparse: bool) -> list[Operations]:
@@ -129,14 +129,17 @@ class SSELClassifier:
         return self._pass(data).twin(sparse)
 
     def firing_rates(self, data: Data) -> dict[str, float]:
+        """How much each layer fires on this graph."""
         return self._pass(data).activity.firing_rates()
 
     def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
+        """Write one file, which holds no edge and no node's features."""
         arguments = {n: getattr(self, n) for n in ("seed", "form", "hidden", "epochs", "variant")}
         saving.write(Path(path), self._learned, arguments, overwrite)
 
     @classmethod
     def load(cls, path: AnyPath, device: str = "auto") -> "SSELClassifier":
+        """Open a file that `save` or `train` wrote."""
         found, arguments = saving.read(Path(path))
         classifier = cls(**arguments, device=device)
         found.chosen.model.to(classifier.device)

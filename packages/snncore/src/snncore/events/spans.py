@@ -12,6 +12,7 @@ from snncore.events.formats.names import plain, unit_us
 from snncore.events.formats.stream import blamed_on
 from snncore.events.limits import MAX_TIME_US
 from snncore.files import AnyPath
+from snncore.totals import is_summary_word, summary_row
 
 _COLUMNS = (
     re.compile(r"(?:class|label)()"),
@@ -20,7 +21,6 @@ _COLUMNS = (
 )
 _HEADER = "class,startTime_usec,endTime_usec"
 _SHORTEST_GUESSED_US = 10_000
-_SUMMARY = re.compile(r"(?:grand_?|sub_?)?totals?|sum|average|mean")
 
 
 class Span(NamedTuple):
@@ -81,11 +81,8 @@ def _check_no_total(others: list[Span], last: Span) -> None:
     if any(span.label == last.label for span in others):
         return
     sums = sum(span.start_us for span in others), sum(span.end_us for span in others)
-    if (others and _SUMMARY.fullmatch(plain(last.label))) or (len(others) > 1 and last[1:] == sums):
-        raise InputError(
-            f"its last row, {last.label[:40]!r}, looks like a summary of the others: "
-            "delete it, or move it up if it is a span"
-        )
+    if (others and is_summary_word(last.label)) or (len(others) > 1 and last[1:] == sums):
+        raise InputError(summary_row(last.label, "span"))
 
 
 def _check_guessed_unit(spans: list[Span], columns: list[_Column]) -> None:

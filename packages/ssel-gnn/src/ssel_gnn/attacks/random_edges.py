@@ -7,17 +7,22 @@ from ssel_gnn.attacks.pairs import Pairs, budget, pair, pairs_of, with_pairs
 
 
 def add_edges(data: Data, ratio: float, rng: np.random.Generator) -> Data:
+    """Link `ratio` times as many pairs as there are edges, at random."""
     pairs = pairs_of(data)
     return _changed(data, pairs, budget(pairs, ratio), 0, rng)
 
 
 def remove_edges(data: Data, ratio: float, rng: np.random.Generator) -> Data:
+    """Remove a random share `ratio` of the edges."""
     pairs = pairs_of(data)
     return _changed(data, pairs, 0, budget(pairs, ratio), rng)
 
 
 def flip_edges(data: Data, ratio: float, rng: np.random.Generator) -> Data:
-    """Half of the changes remove and half add. Pairs drawn evenly would nearly all add."""
+    """Change `ratio` times the edges at random: half are removed, and half added.
+
+    Pairs drawn evenly would nearly all add.
+    """
     pairs = pairs_of(data)
     changes = budget(pairs, ratio)
     return _changed(data, pairs, changes - changes // 2, changes // 2, rng)

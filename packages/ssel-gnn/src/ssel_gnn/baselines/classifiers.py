@@ -11,7 +11,7 @@ from ssel_gnn.baselines.spiking import Spiking
 
 
 class GCN(DifferentiableBaseline):
-    """Kipf and Welling 2017."""
+    """Two graph convolutions (Kipf and Welling 2017)."""
 
     network_type = Convolutional
     grid = (Setting(unit_rows=True, weight_decay=5e-4), Setting(unit_rows=False, weight_decay=5e-4))
@@ -42,7 +42,7 @@ class MLP(Baseline):
 
 
 class SpikingGCN(Baseline):
-    """Zhu et al. 2022."""
+    """Smoothed features, as spikes, into one layer of neurons (Zhu et al. 2022)."""
 
     network_type = Spiking
     grid = tuple(Setting(False, decay, dropout=0.0) for decay in (1e-4, 1e-3))

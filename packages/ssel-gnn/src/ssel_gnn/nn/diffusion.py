@@ -43,7 +43,7 @@ class Sender(nn.Module):
 
 
 class SpikingDiffusion(Diffusion):
-    """The same, with each hop's messages sent as `steps` spikes or silences.
+    """`Diffusion`, with each hop's messages sent as `steps` spikes or silences.
 
     Two integrate-and-fire neurons send each channel, one for either sign. What a hop could not
     send stays in their voltage for the next. A spike's worth, `unit`, is set during training.

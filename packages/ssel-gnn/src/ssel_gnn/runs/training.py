@@ -24,7 +24,7 @@ REPORT_FORMAT = JsonFormat(version=1)
 
 @dataclass(frozen=True)
 class Run:
-    """`report` holds the fields of report.json."""
+    """What `train` made. `report` holds the fields of report.json."""
 
     folder: Path
     classifier: SSELClassifier
