@@ -3,6 +3,7 @@ import pytest
 
 from snncore.errors import InputError
 from snncore.events import Events, Span, iter_events, labelled_spans, read_events, stated_size
+from snncore.events.formats.text_kernel import read_decimals
 
 CLEAN = "t,x,y,p\n1500,3,4,1\n2000000,5,6,0\n"
 LABELS = "class,startTime_usec,endTime_usec\n1,1500,2000000\n007,2500000,4000000\n"
@@ -154,3 +155,54 @@ def test_spans_cut_a_recording(saved):
     events = Events(t, t * 0, t * 0, t * 0, 1, 1)
     spans = labelled_spans(saved("a.txt", ""))
     assert [len(events.between(span.start_us, span.end_us)) for span in spans] == [2, 1]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_the_compiled_reader_gives_the_floats_that_python_does(separator):
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=600) * 10.0 ** rng.integers(7, size=600)
+    cells = [f"{number:.{index % 9}f}" for index, number in enumerate(numbers)]
+    cells += [".5", "7.", "1700000000.123456"]
+    rows = np.reshape(cells, (-1, 3))
+    text = "".join(f"{separator.join(row)}\n" for row in rows)
+    values = np.empty(rows.T.shape)
+    assert read_decimals(np.frombuffer(text.encode(), np.uint8), ord(separator), values)
+    assert values.T.ravel().tolist() == [*map(float, cells)]
+
+
+def long_text(odd_row):
+    rows = [f"{t},3,4,1" for t in range(0, 100_000, 10)]
+    return "\n".join(["t_us,x,y,p", *rows, odd_row, "100010,7,8,0"])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "100000,5,6,1",
+        "1e5,5,6,1",
+        "100000, 5,6,1",
+        "# é\n\n100000,5,6,1",
+        "100000.0000000000001,5,6,1",
+        f"100000.{'0' * 20},5,6,1",
+    ],
+)
+def test_a_long_text_may_hold_more_than_plain_decimals(row, saved):
+    events = read_events(saved("a.csv", long_text(row)))
+    assert events.t.tolist() == [*range(0, 100_020, 10)]
+    assert (events.x[-3:].tolist(), events.y[-3:].tolist()) == ([3, 5, 7], [4, 6, 8])
+
+
+@pytest.mark.parametrize("row", ["9,5,6", "9,5,6,1,1", "9,,6,1", "9,-,6,1", "9,1.2.3,6,1"])
+def test_a_bad_row_is_found_after_blocks_of_plain_ones(row, saved, monkeypatch):
+    monkeypatch.setattr("snncore.events.formats.text._BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr("snncore.events.formats.text._LEAST_COMPILED_CHARACTERS", 0)
+    with pytest.raises(InputError, match="line 10002, "):
+        read_events(saved("a.csv", long_text(row)))
+
+
+@pytest.mark.parametrize("count", [1000, 200_000])
+def test_chunks_have_the_size_that_only_the_last_row_shows(count, saved):
+    text = "t_us,x,y,p\n" + "".join(f"{t},1,2,1\n" for t in range(count)) + f"{count},30,20,0\n"
+    chunks = list(iter_events(saved("a.csv", text), count // 4))
+    assert [(each.width, each.height) for each in chunks] == [(31, 21)] * 5
+    assert Events.join(chunks).t.tolist() == [*range(count + 1)]

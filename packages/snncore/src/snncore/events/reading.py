@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from snncore.errors import InputError
 from snncore.events import checks
 from snncore.events.container import Events
@@ -18,6 +16,8 @@ _WHOLE_BLOCK_EVENTS = 2**22
 _LEAST_BLOCK_EVENTS = 2**16
 # `iter_events` holds back this many events, so that late ones can still be sorted in.
 _REORDER_EVENTS = 2**16
+# A file of up to this many blocks is decoded only once, even if its size has to be found.
+_KEPT_BLOCKS = 3
 
 
 def stated_size(path: AnyPath) -> Sensor | None:
@@ -67,7 +67,7 @@ def iter_events(
     """Go through a recording in bounded memory. The chunks, joined, equal `read_events`.
 
     Every chunk but the last has `chunk_events` events, and all have the same sensor size. If
-    neither the caller nor the file states that size, the file is read once more to find it.
+    neither the caller nor the file states that size, a long file is read once more to find it.
     """
     path = Path(path)
     chunk_events = checks.positive(chunk_events, "chunk_events")
@@ -79,10 +79,22 @@ def iter_events(
             blocks = timed_blocks(stream, block_events, time_unit)
             return (Events(*block, width, height, path) for block in blocks)
 
+        kept: list[Events] = []
         if width is None or height is None:
-            sizes = [(part.width, part.height) for part in parts()]
-            width, height = np.max(sizes, axis=0).tolist() if sizes else (1, 1)
-        yield from _in_order(parts(), chunk_events)
+            (width, height), kept = _measured(parts(), _KEPT_BLOCKS * block_events)
+        sized = (Events(each.t, each.x, each.y, each.p, width, height, path) for each in kept)
+        yield from _in_order(sized if kept else parts(), chunk_events)
+
+
+def _measured(parts: Iterator[Events], most_kept: int) -> tuple[Sensor, list[Events]]:
+    """The size that holds all the parts, and the parts themselves if they have few events."""
+    width, height, count, kept = 1, 1, 0, []
+    for part in parts:
+        width, height, count = max(width, part.width), max(height, part.height), count + len(part)
+        kept.append(part)
+        if count > most_kept:
+            kept.clear()
+    return (width, height), kept
 
 
 def _check_fits(path: Path, events: int) -> None:

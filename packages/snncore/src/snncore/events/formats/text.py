@@ -13,6 +13,7 @@ from snncore.events.formats.stream import Block, Stream, TimeColumn
 from snncore.events.formats.text_header import TextFormat, find_format
 
 _BLOCK_CHARACTERS = 2**21
+_LEAST_COMPILED_CHARACTERS = 2**16  # A short text is not worth loading Numba for.
 _POLARITY_WORDS = {"true": 1, "on": 1, "false": 0, "off": 0}
 _SAMPLED_ROWS = 1000
 
@@ -29,9 +30,14 @@ def open_text(file: BufferedReader) -> Stream:
             while piece := text.read(_BLOCK_CHARACTERS) + table.read_line(text):
                 _check_no_grouped_digits(piece, form)
                 numbers = table.with_decimal_points(piece, form.separator)
-                lines = numbers.removesuffix("\n").split("\n")
-                yield Block(*_parse(lines, number, form).T)
-                number += len(lines)
+                numbers += "" if numbers.endswith("\n") else "\n"
+                if (block := _plain_block(numbers, form)) is not None:
+                    yield block
+                    number += len(block.t)
+                else:
+                    lines = numbers[:-1].split("\n")
+                    yield Block(*_parse(lines, number, form).T)
+                    number += len(lines)
 
     return Stream(form.size, blocks, time_column=TimeColumn(form.layout.unit_us, form.named))
 
@@ -50,6 +56,22 @@ def _check_no_grouped_digits(piece: str, form: TextFormat) -> None:
             f"the time {marked[0]} may be thousands or a fraction: save it with no thousands "
             "separator, or call the column t_s if it is in seconds"
         )
+
+
+def _plain_block(lines: str, form: TextFormat) -> Block | None:
+    """The quick way, for a long text in which every cell is a plain decimal."""
+    if len(lines) < _LEAST_COMPILED_CHARACTERS:
+        return None
+    from snncore.events.formats.text_kernel import read_decimals
+
+    text = np.frombuffer(lines.encode(), np.uint8)
+    rows = np.count_nonzero(text == ord("\n"))
+    if 2 * form.columns * rows > len(text):  # A cell and its separator take two characters.
+        return None
+    values = np.empty((form.columns, rows))
+    if not read_decimals(text, ord(form.separator or " "), values):
+        return None
+    return Block(*(values[position] for position in form.layout.positions))
 
 
 def _parse(lines: list[str], first_number: int, form: TextFormat) -> NDArray[np.float64]:
