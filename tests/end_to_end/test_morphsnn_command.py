@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 import torch
 from safetensors.torch import load_file
 
@@ -20,16 +21,25 @@ def run(*arguments):
     return done
 
 
-def test_help_imports_nothing_heavy():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "morphsnn", "train", "--help"],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & {"torch", "numpy", "numba", "sklearn", "matplotlib"}
+    return imported
+
+
+@pytest.mark.parametrize("command", [[], ["train"], ["calibrate"]])
+def test_help_imports_nothing_heavy(command):
+    heavy = {"torch", "numpy", "numba", "sklearn", "matplotlib", "pydantic", "rich", "PIL"}
+    assert not imported_by(*command, "--help") & heavy
+
+
+def test_download_does_not_wait_for_torch(tmp_path):
+    for part in ("train", "test"):
+        (tmp_path / "DVS-Lip" / part / "allow").mkdir(parents=True)
+        (tmp_path / "DVS-Lip" / part / "allow" / "0.npy").touch()
+    assert not imported_by("download", "dvs-lip", "--out", tmp_path) & {"torch", "numba", "sklearn"}
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(tmp_path):

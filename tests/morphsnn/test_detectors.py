@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 
 import morphsnn
 from morphsnn.ood import METHODS, Detector, Evidence
-from morphsnn.settings import DetectorName
+from morphsnn.setting_fields import DetectorName
 from snncore import InputError
 
 

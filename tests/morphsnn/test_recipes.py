@@ -17,7 +17,7 @@ from morphsnn.data.layout import find_samples
 from morphsnn.data.survey import FileFacts
 from morphsnn.model import PRESETS
 from morphsnn.recipes import RECIPES
-from morphsnn.settings import Preset
+from morphsnn.setting_fields import Preset
 from morphsnn.training.checks import check_for_model
 from morphsnn.training.plan import plan_model
 from morphsnn.training.trainer import Trainer

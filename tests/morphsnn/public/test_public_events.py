@@ -12,7 +12,7 @@ from morphsnn.data.layout import find_samples
 from morphsnn.data.public.catalog import DATASETS
 from morphsnn.data.split import with_validation
 from morphsnn.evaluation import judged_samples
-from morphsnn.settings import Dataset
+from morphsnn.setting_fields import Dataset
 from snncore.errors import InputError
 
 CALTECH = [

@@ -1,18 +1,22 @@
-"""How a recording becomes the frames that a network sees."""
+"""How a recording becomes the frames that a network sees.
+
+The code that lists a data set imports this, so torch is imported only where it is used.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from morphsnn.image_framing import ImageFraming
 from snncore.errors import InputError
 from snncore.events import Events, to_frames
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 __all__ = ["AnyFraming", "Framing", "ImageFraming", "framing_from_dict"]
 
@@ -71,7 +75,7 @@ class Framing:
         """[T, 2, H, W] that the network sees."""
         return self.shape
 
-    def inputs(self, frames: Tensor) -> Tensor:
+    def inputs(self, frames: "Tensor") -> "Tensor":
         """The network's input [T, B, 2, H, W] for frames [B, T, 2, H, W]."""
         return frames.float().transpose(0, 1)
 
@@ -92,6 +96,8 @@ class Framing:
         else:
             counts = self._rescaled(events)
         if self.size:
+            import torch
+
             frames = torch.nn.functional.interpolate(
                 torch.from_numpy(counts).float(), self.shape[2:], mode="bilinear"
             ).numpy()

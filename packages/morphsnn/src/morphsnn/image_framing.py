@@ -1,14 +1,16 @@
 """How a still image becomes the frames that a network sees."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from PIL import Image
-from torch import Tensor
 
 from snncore.errors import InputError
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,10 @@ class ImageFraming:
         pixels = np.asarray(image.resize(self.shape[2:], Image.Resampling.BILINEAR, box))
         return pixels.transpose(2, 0, 1)[None].copy()
 
-    def inputs(self, frames: Tensor) -> Tensor:
+    def inputs(self, frames: "Tensor") -> "Tensor":
         """[T, B, 3, H, W] for images [B, 1, 3, S, S] of 0 to 255. The steps share their memory."""
+        import torch
+
         top, left = ((size - self.side) // 2 for size in frames.shape[3:])
         pixels = frames[:, 0, :, top : top + self.side, left : left + self.side].float()
         # Plain numbers, since a step that is recorded on a GPU cannot copy a tensor to it.

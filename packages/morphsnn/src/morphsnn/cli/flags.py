@@ -7,7 +7,8 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from morphsnn.settings import IMAGE_DEFAULTS, Settings, read_settings
+import morphsnn
+from morphsnn.setting_fields import IMAGE_DEFAULTS, SettingFields
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -16,19 +17,20 @@ def with_setting_flags(command: Command) -> Command:
     """Give Typer a flag for each setting in place of `**flags`. One that is not given is None."""
     signature = inspect.signature(command)
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
-    for name, field in Settings.model_fields.items():
+    for name, kind in SettingFields.__annotations__.items():
+        field = getattr(SettingFields, name)
         default = "from the data" if field.default is None else str(field.default).lower()
         default = "none" if name in ("recipe", "preset") else default
         if name in IMAGE_DEFAULTS:
             default += f"; for images {IMAGE_DEFAULTS[name]:g}"
-        option = typer.Option(help=f"{field.description}  [default: {default}]", show_default=False)
-        optional: Any = field.annotation
+        words = f"{field.metadata['description']}  [default: {default}]"
+        option = typer.Option(help=words, show_default=False)
         parameters.append(
             inspect.Parameter(
                 name,
                 inspect.Parameter.KEYWORD_ONLY,
                 default=None,
-                annotation=Annotated[optional | None, option],
+                annotation=Annotated[kind | None, option],
             )
         )
     vars(command)["__signature__"] = signature.replace(parameters=parameters)
@@ -36,7 +38,7 @@ def with_setting_flags(command: Command) -> Command:
     return command
 
 
-def settings_from(config: Path | None, flags: dict[str, Any]) -> Settings:
+def settings_from(config: Path | None, flags: dict[str, Any]) -> "morphsnn.Settings":
     """The file's settings, under the flags that were given."""
     given = {name: value for name, value in flags.items() if value is not None}
-    return read_settings(config, given)
+    return morphsnn.read_settings(config, given)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from morphsnn.settings import Dataset
+from morphsnn.setting_fields import Dataset
 
 Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or its model file.")]
 Data = Annotated[Path, Argument(metavar="DATA", help="A folder with a subfolder for each class.")]

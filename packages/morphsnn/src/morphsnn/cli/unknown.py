@@ -8,10 +8,12 @@ from typer import Option
 import morphsnn
 from morphsnn.cli import output
 from morphsnn.cli.options import Data, Manifest, Out, PublicSet, Run
-from morphsnn.settings import DetectorName, Settings
+from morphsnn.setting_fields import DetectorName, SettingFields
 from snncore.app.command import Device, Json, Overwrite
 
-DEFAULTS = Settings()
+DETECTOR, FALSE_ALARM_RATE = (
+    vars(SettingFields)[name].default for name in ("detector", "false_alarm_rate")
+)
 
 
 def ood(
@@ -34,10 +36,10 @@ def calibrate(
     run: Run,
     data: Data,
     out: Out,
-    detector: Annotated[DetectorName, Option(help="What decides.")] = DEFAULTS.detector,
+    detector: Annotated[DetectorName, Option(help="What decides.")] = DETECTOR,
     false_alarm_rate: Annotated[
         float, Option(help="Share of known inputs to call unknown.")
-    ] = DEFAULTS.false_alarm_rate,
+    ] = FALSE_ALARM_RATE,
     manifest: Manifest = None,
     dataset: PublicSet = None,
     device: Device = "auto",

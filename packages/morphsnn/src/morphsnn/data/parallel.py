@@ -6,8 +6,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
 
-import torch
-
 from morphsnn.data.images import quiet_pillow
 
 Item = TypeVar("Item")
@@ -23,6 +21,8 @@ def decoded(
     decode: Callable[[Item], Result], items: Sequence[Item], paths: Sequence[Path]
 ) -> Iterator[Result]:
     """`map(decode, items)`, where each item is read from its file in `paths`."""
+    import torch
+
     threads = min(torch.get_num_threads(), MOST_THREADS) if _are_large(paths) else 1
     step = ITEMS_PER_THREAD * threads
     with ThreadPoolExecutor(threads) as pool:

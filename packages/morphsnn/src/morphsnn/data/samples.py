@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from PIL import Image
-from torch import Tensor
 
 from morphsnn.data.images import given_image, is_image, quiet_pillow, read_image
 from morphsnn.data.parallel import decoded
@@ -21,6 +19,9 @@ from snncore.errors import InputError
 from snncore.events import EVENT_SUFFIXES, Events
 from snncore.events.formats.stream import Sensor
 from snncore.files import AnyPath
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Source = AnyPath | Events | Image.Image | NDArray[np.uint8]
 Part = Literal["train", "validation", "test"]
@@ -78,8 +79,10 @@ def frames_of(source: Source, framing: AnyFraming) -> NDArray[Any]:
 
 def batches_of(
     samples: Sequence[Sample], framing: AnyFraming, batch_size: int, title: str
-) -> Iterator[Tensor]:
+) -> Iterator["Tensor"]:
     """[B, *framing.shape] for the samples in order, under a progress bar."""
+    import torch
+
     rescaled: set[str] = set()
     frames = track(framed(samples, framing, rescaled), title, len(samples))
     while batch := list(islice(frames, batch_size)):

@@ -8,9 +8,10 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, redirect_stdout
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from snncore.app.text import error_text, printable
 from snncore.errors import InputError
@@ -31,8 +32,17 @@ Device = Annotated[str, typer.Option(help="cpu, cuda or cuda:N; auto is CUDA if 
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 
+class _Commands(TyperGroup):
+    def get_help_option(self, ctx: Any) -> TyperOption | None:
+        """Typer would import pydantic to check a default of None, before a command's own help."""
+        if option := super().get_help_option(ctx):
+            option.default = False
+        return option
+
+
 def new_app(summary: str) -> typer.Typer:
     return typer.Typer(
+        cls=_Commands,
         help=summary,
         add_completion=False,
         rich_markup_mode=None,
