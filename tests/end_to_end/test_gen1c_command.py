@@ -78,7 +78,7 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "--protocol" in done.stdout
-    assert not imported & {"torch", "numpy", "numba", "sklearn", "matplotlib"}
+    assert not imported & {"torch", "numpy", "numba", "sklearn", "matplotlib", "rich"}
 
 
 def test_fit_corrupt_and_watch(gen1c, drives, monitor, tmp_path):

@@ -12,7 +12,6 @@ from typer import Argument, Option
 import gen1c_mdd
 from gen1c_mdd.cli.options import OwnHost, host_arguments
 from snncore.app.command import Device, Json, print_json, print_lines
-from snncore.app.progress import say
 from snncore.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,6 +68,8 @@ def _open_wire(port: str | None, baud: int | None, spi: Path | None, spi_hz: int
 
 
 def _introduce(board: "Board") -> None:
+    from snncore.app.progress import say
+
     status = board.status
     float32, int16 = status.self_check_cycles
     cycles = f"in {float32:,} cycles in float32 and {int16:,} in int16"

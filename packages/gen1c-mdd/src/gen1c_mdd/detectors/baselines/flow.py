@@ -20,6 +20,7 @@ from gen1c_mdd.detectors.baselines.linear import standardised_scatter
 from gen1c_mdd.detectors.clean import CleanFrames, Doubles, Scorer
 from gen1c_mdd.detectors.covariance import residual_norms
 from gen1c_mdd.detectors.scaling import normaliser
+from snncore.adam import Adam
 
 COMPONENTS = 64
 BLOCKS = 4
@@ -71,7 +72,7 @@ def fit_flow(fitting: CleanFrames, calibration: CleanFrames, rng: np.random.Gene
 def train_flow(training: Tensor, held_out: Tensor, rng: np.random.Generator) -> Flow:
     """Maximum likelihood, keeping the weights under which `held_out` was likeliest."""
     flow = _standard_normal_flow(training.shape[1], rng)
-    optimiser = torch.optim.Adam(flow.parameters(), LEARNING_RATE, fused=True)
+    optimiser = Adam(flow.parameters(), LEARNING_RATE)
     best_loss, best_check, best = _held_out_loss(flow, held_out), 0, copy.deepcopy(flow)
     for check in range(1, MAX_CHECKS + 1):
         for _ in range(STEPS_PER_CHECK):
