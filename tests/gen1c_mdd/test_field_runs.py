@@ -14,7 +14,7 @@ from gen1c_mdd.faults import draw_fault
 from gen1c_mdd.faults.excerpt import Excerpt
 from gen1c_mdd.field import run_field_benchmark, trials
 from gen1c_mdd.field.scenarios import DETECTORS
-from gen1c_mdd.field.watching import Bench
+from gen1c_mdd.field.walk import Walk
 from snncore.app.team import Team
 from snncore.errors import InputError
 from snncore.launch import Launch
@@ -53,7 +53,10 @@ def out(finished, tmp_path):
 
 def test_trials_give_the_verdicts_of_a_plain_watch_from_the_recording_s_start(monitor):
     frames, rng = drive(6, 110), np.random.default_rng(0)
-    bench = Bench(monitor, Excerpt(open_recording(frames), 70, 16, rng))
+    walk = Walk(monitor, open_recording(frames))
+    for onset in 10, 60, 66, 70:  # Earlier stops, and their faults, leave no trace.
+        bench = walk.bench(Excerpt(walk.recording, onset, 16, rng))
+        bench.watch([draw_fault("hot_pixel", 5, bench.excerpt.shape, rng)])
     for kind in "hot_pixel", "polarity_flip", "spatial_dropout":
         fault, damaged = draw_fault(kind, 5, bench.excerpt.shape, rng), frames.copy()
         damaged[70:86] = fault.apply(frames[70:86])
@@ -63,6 +66,16 @@ def test_trials_give_the_verdicts_of_a_plain_watch_from_the_recording_s_start(mo
                 assert one.branches == pytest.approx(other.branches, rel=1e-4, abs=1e-4)
                 assert (one.frame, one.alarm) == (other.frame, other.alarm)
                 assert not one.diagnosis or one.diagnosis.kinds == other.diagnosis.kinds
+
+
+@pytest.mark.usefixtures("without_pages")
+def test_the_host_sees_each_clean_frame_once(monitor, tmp_path, monkeypatch):
+    frames, seen, features = drive(7, 150), [], monitor.host.features
+    monkeypatch.setattr(monitor.host, "features", lambda x: seen.append(x) or features(x))
+    monkeypatch.setattr(trials, "SCENARIOS", [])
+    monkeypatch.setattr(Team, "lead", lambda self, work: {})
+    run_field_benchmark(monitor, [frames], tmp_path, rounds=3, fault_frames=8)
+    assert np.array_equal(np.concatenate(seen), frames)
 
 
 def test_false_alarms_are_those_of_a_plain_watch(monitor, folder, finished):
@@ -98,7 +111,7 @@ def test_the_files(finished):
 @pytest.mark.usefixtures("without_pages")
 def test_a_stopped_run_does_only_what_is_missing(monitor, folder, finished, out, monkeypatch):
     parts, whole = [], trials.fault_trials
-    monkeypatch.setattr(trials, "fault_trials", lambda *x: parts.append(x[3]) or whole(*x))
+    monkeypatch.setattr(trials, "fault_trials", lambda *x: parts.append(x[2]) or whole(*x))
     for name in "faults-1", "mdd-0", "clean-0":
         (out / "units" / f"{name}.unit.safetensors").unlink()
     assert run_field_benchmark(monitor, folder, out, **SETTINGS).to_dict() == finished.to_dict()
@@ -124,7 +137,7 @@ def test_a_second_rank_does_its_share_and_leaves_the_report_to_the_first(
         path.unlink()
     run_field_benchmark(monitor, folder, out, **SETTINGS)
     units = {path.name.partition(".")[0] for path in out.glob("units/*.safetensors")}
-    assert units == {"faults-1", "mdd-1", "clean-1"}
+    assert units == {"mdd-0", "clean-0", "faults-2", "mdd-2", "clean-2"}
     assert not list(out.glob("report.*"))
 
 

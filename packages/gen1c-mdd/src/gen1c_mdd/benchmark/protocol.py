@@ -60,3 +60,8 @@ def _leave_out(held_out: int, frames: Mapping[int, int], rng: np.random.Generato
             taken += frames[index]
     fitting = tuple(index for index in others if index not in calibration)
     return Fold(fitting, tuple(sorted(calibration)), (), (held_out,))
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise InputError(f"the seed is {seed}; choose one from 0 to {2**32 - 1}")

@@ -8,7 +8,7 @@ from typing import Any
 from gen1c_mdd.benchmark.dataset import Dataset
 from gen1c_mdd.benchmark.fold_models import OwnHosts
 from gen1c_mdd.benchmark.outcomes import EFFICIENT, MAIN_DETECTOR
-from gen1c_mdd.benchmark.protocol import chosen_protocol, plan_folds
+from gen1c_mdd.benchmark.protocol import check_seed, chosen_protocol, plan_folds
 from gen1c_mdd.benchmark.report import Report
 from gen1c_mdd.benchmark.store import Store
 from gen1c_mdd.benchmark.study import Study, analyse
@@ -93,8 +93,3 @@ def run_benchmark(
             return Report.write(fields | figures, store.json, store.page).to_dict()
 
         return Report(store.json, store.page, team.lead(write))
-
-
-def check_seed(seed: int) -> None:
-    if not 0 <= seed < 2**32:
-        raise InputError(f"the seed is {seed}; choose one from 0 to {2**32 - 1}")

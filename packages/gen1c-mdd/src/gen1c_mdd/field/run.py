@@ -1,21 +1,22 @@
 """The field benchmark, from recordings to a report."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gen1c_mdd.benchmark.dataset import Dataset
-from gen1c_mdd.benchmark.run import check_seed
+from gen1c_mdd.benchmark.protocol import check_seed
 from gen1c_mdd.benchmark.store import Store
 from gen1c_mdd.faults.excerpt import event_source
 from gen1c_mdd.field import summary, trials
 from gen1c_mdd.field.report import FieldReport
 from gen1c_mdd.field.scenarios import DETECTORS, PARTS, SCENARIOS
+from gen1c_mdd.field.walk import Walk
 from gen1c_mdd.monitor import Monitor
 from gen1c_mdd.recordings import Recording, Source, find_recordings
 from gen1c_mdd.recordings.base import digest
@@ -68,16 +69,28 @@ def run_field_benchmark(
     team, identities = whole_team(), [each.identity() for each in found]
     claim = {"benchmark": "field", "monitor": _identity(monitor), "data": identities, **settings}
     store, order = Store(Path(out), team), np.random.default_rng(seed).permutation(len(long))
+    tried_on = [long[order[part % len(long)]] for part in range(rounds * PARTS)]
+    walk = lru_cache(1)(partial(Walk, monitor))
 
     def faults(part: int) -> list[dict[str, Any]]:
-        recording = long[order[part % len(long)]]
-        unit = partial(trials.fault_trials, monitor, recording, fault_frames, part, seed)
-        return list(store.fields(f"faults-{part}", unit)["trials"])
+        def compute() -> dict[str, Any]:
+            return trials.fault_trials(walk(tried_on[part]), fault_frames, part, seed)
+
+        return list(store.fields(f"faults-{part}", compute)["trials"])
+
+    def clean(index: int) -> dict[str, Any]:
+        recording = dataset.recordings[index]
+        mdd = store.unit(f"mdd-{index}", lambda: walk(recording).finish())
+        compute = partial(trials.clean_alarms, monitor, recording, mdd)
+        return {"name": recording.name, "alarms": store.fields(f"clean-{index}", compute)}
+
+    def onset(part: int) -> int:
+        return trials.draw_onset(tried_on[part], fault_frames, part, seed)[0]
 
     def write() -> dict[str, Any]:
         say("Writing the report")
-        tried = [trial for part in parts for trial in faults(part)]
-        clean = [_clean(monitor, each, index, store) for index, each in dataset.recordings.items()]
+        tried = [trial for part in range(len(tried_on)) for trial in faults(part)]
+        alarms = list(map(clean, dataset.recordings))
         rank = {each.kinds: place for place, each in enumerate(SCENARIOS) if each.group != "ramps"}
         tried.sort(key=lambda trial: rank[tuple(trial["kinds"])])
         only_frames = sum(event_source(each) is None for each in long)
@@ -86,19 +99,21 @@ def run_field_benchmark(
             "monitor": _described(monitor),
             "rounds": rounds,
             **settings,
-            "false_alarms": summary.false_alarms(clean, sum(dataset.frames.values())),
+            "false_alarms": summary.false_alarms(alarms, sum(dataset.frames.values())),
             "faults": summary.by_group(tried),
             "sizes": {name: summary.size_errors(tried, name) for name in DETECTORS},
             "trials": tried,
         }
         return FieldReport.write(fields, store.json, store.page).to_dict()
 
-    parts, indices = range(rounds * PARTS), list(dataset.recordings)
+    # In this order, a rank walks each recording once, whichever of the units it takes.
+    units: list[Callable[[], object]] = []
+    for index, recording in dataset.recordings.items():
+        parts = sorted((n for n, each in enumerate(tried_on) if each is recording), key=onset)
+        units += [*(partial(faults, part) for part in parts), partial(clean, index)]
     with store.claimed(claim, overwrite):
-        for part in track(team.in_turn(parts), "Trying faults", len(parts)):
-            faults(part)
-        for index in track(team.in_turn(indices), "Watching clean recordings", len(indices)):
-            _clean(monitor, dataset.recordings[index], index, store)
+        for unit in track(team.in_turn(units), "Trying faults and clean recordings", len(units)):
+            unit()
         return FieldReport(store.json, store.page, team.lead(write))
 
 
@@ -120,12 +135,6 @@ def _long_enough(recordings: Sequence[Recording], fault_frames: int, name: str) 
             f"of {fault_frames} takes {needed}; give longer ones, or lower --fault-frames"
         )
     return long
-
-
-def _clean(monitor: Monitor, recording: Recording, index: int, store: Store) -> dict[str, Any]:
-    mdd = store.unit(f"mdd-{index}", partial(trials.mdd_pass, monitor, recording))
-    alarms = store.fields(f"clean-{index}", partial(trials.clean_alarms, monitor, recording, mdd))
-    return {"name": recording.name, "alarms": alarms}
 
 
 def _identity(monitor: Monitor) -> str:

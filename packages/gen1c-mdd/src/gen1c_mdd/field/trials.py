@@ -8,11 +8,10 @@ from gen1c_mdd.benchmark.outcomes import INPUT_ONLY, MAIN_DETECTOR, MONITOR
 from gen1c_mdd.benchmark.store import Arrays
 from gen1c_mdd.corruptions.base import runs
 from gen1c_mdd.detectors.windows import window_means
-from gen1c_mdd.extraction import iter_descriptors
 from gen1c_mdd.faults.excerpt import MARGIN, Excerpt
 from gen1c_mdd.field.judging import judged
 from gen1c_mdd.field.scenarios import PARTS, SCENARIOS
-from gen1c_mdd.field.watching import Bench
+from gen1c_mdd.field.walk import Walk
 from gen1c_mdd.gauges import read_gauges
 from gen1c_mdd.monitor import Monitor
 from gen1c_mdd.recordings import Recording
@@ -25,14 +24,7 @@ def frames_needed(fault_frames: int) -> int:
 
 def mdd_pass(monitor: Monitor, recording: Recording) -> Arrays:
     """All that the host adds to the clean alarms."""
-    mdd = monitor.detector
-    rows = np.concatenate(
-        [
-            np.column_stack([mdd.branches(each), mdd.organization_ranks(each)])
-            for each in iter_descriptors(monitor.host, recording)
-        ]
-    )
-    return {"branches": rows[:, :-1], "ranks": rows[:, -1]}
+    return Walk(monitor, recording).finish()
 
 
 def clean_alarms(monitor: Monitor, recording: Recording, mdd: Arrays) -> dict[str, Any]:
@@ -48,13 +40,19 @@ def clean_alarms(monitor: Monitor, recording: Recording, mdd: Arrays) -> dict[st
     return {name: runs(standing) for name, standing in alarms.items()}
 
 
-def fault_trials(
-    monitor: Monitor, recording: Recording, fault_frames: int, part: int, seed: int
-) -> dict[str, Any]:
-    """One in every `PARTS` of the scenarios, all from one onset."""
+def draw_onset(
+    recording: Recording, fault_frames: int, part: int, seed: int
+) -> tuple[int, np.random.Generator]:
+    """Where this part's faults begin, and the generator that its excerpt goes on with."""
     rng = np.random.default_rng([seed, part])
-    onset = int(rng.integers(_lead(fault_frames), len(recording) - 2 * fault_frames + 1))
-    bench = Bench(monitor, Excerpt(recording, onset, fault_frames, rng))
+    return int(rng.integers(_lead(fault_frames), len(recording) - 2 * fault_frames + 1)), rng
+
+
+def fault_trials(walk: Walk, fault_frames: int, part: int, seed: int) -> dict[str, Any]:
+    """One in every `PARTS` of the scenarios, all from one onset."""
+    monitor, recording = walk.monitor, walk.recording
+    onset, rng = draw_onset(recording, fault_frames, part, seed)
+    bench = walk.bench(Excerpt(recording, onset, fault_frames, rng))
     _, clean = bench.watch([])
     false_alarms = {name: np.array([v.alarm for v in each]) for name, each in clean.items()}
     trials = []

@@ -2,12 +2,12 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from torch import Tensor
 
-from gen1c_mdd.benchmark.passes import chunks_with_rows, updated
+from gen1c_mdd.benchmark.passes import updated
 from gen1c_mdd.descriptors.features import Features
 from gen1c_mdd.faults import Fault
 from gen1c_mdd.faults.base import Mask
@@ -23,7 +23,7 @@ class _SharedHost:
     """Answers each watcher with the features that were last put in."""
 
     host: Host
-    latest: Features
+    latest: Features = field(init=False)
 
     def features(self, frames: Frames) -> Features:
         return self.latest
@@ -35,33 +35,40 @@ class _SharedHost:
         return self.host.fingerprint()
 
 
+class Watchers:
+    """One for each detector, which are given the host's features along with the frames."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self.host, self._shared = monitor.host, _SharedHost(monitor.host)
+        sharing = replace(monitor, host=self._shared)
+        self._fitted = {id(each): each for each in (sharing, *sharing.panels.values())}
+        self._each = {name: sharing.watcher(key) for name, key in DETECTORS.items()}
+
+    def judge(self, frames: Frames, features: Features) -> dict[str, list[Verdict]]:
+        self._shared.latest = features
+        return {name: watcher.judge(frames) for name, watcher in self._each.items()}
+
+    def copy(self) -> "Watchers":
+        """With a state of its own, and the same fitted parts."""
+        twin = copy.copy(self)
+        twin._each = copy.deepcopy(self._each, dict(self._fitted))
+        return twin
+
+
 class Bench:
     """Watchers that have seen the recording up to the excerpt. Each trial goes on from copies."""
 
-    def __init__(self, monitor: Monitor, excerpt: Excerpt) -> None:
-        self.excerpt, host = excerpt, monitor.host
-        self._clean = Features.join([host.features(each.frames) for each in excerpt.chunks([])])
-        self._shared = _SharedHost(host, self._clean)
-        sharing = replace(monitor, host=self._shared)
-        self._fitted = {id(each): each for each in (sharing, *sharing.panels.values())}
-        self._watchers = {name: sharing.watcher(key) for name, key in DETECTORS.items()}
-        for rows, chunk in chunks_with_rows(excerpt.recording):
-            if rows.start >= excerpt.first:
-                break
-            frames = chunk[: excerpt.first - rows.start]
-            self._shared.latest = host.features(frames)
-            for watcher in self._watchers.values():
-                watcher.judge(frames)
+    def __init__(self, excerpt: Excerpt, clean: Features, watchers: Watchers) -> None:
+        self.excerpt, self._clean, self._watchers = excerpt, clean, watchers
 
     def watch(self, faults: Sequence[Fault]) -> tuple[Mask, dict[str, list[Verdict]]]:
         """The frames that each fault changed, `[faults, n]`, and each detector's verdicts."""
-        watchers, shared = copy.deepcopy(self._watchers, dict(self._fitted)), self._shared
-        verdicts: dict[str, list[Verdict]] = {name: [] for name in watchers}
+        watchers = self._watchers.copy()
+        verdicts: dict[str, list[Verdict]] = {name: [] for name in DETECTORS}
         changes = []
         for rows, frames, changed in self.excerpt.chunks(faults):
             changes.append(changed)
-            stale = np.asarray(changed.any(0))
-            shared.latest = updated(shared.host, self._clean[rows], frames, stale)
-            for name, watcher in watchers.items():
-                verdicts[name] += watcher.judge(frames)
+            features = updated(watchers.host, self._clean[rows], frames, np.asarray(changed.any(0)))
+            for name, found in watchers.judge(frames, features).items():
+                verdicts[name] += found
         return np.hstack(changes), verdicts
