@@ -256,6 +256,20 @@ def test_a_monitor_on_a_tap_needs_its_network_again(clean, tmp_path):
         Monitor.load(tmp_path / "m", host=tap(1))
     loaded = Monitor.load(tmp_path / "m", host=tap(0))
     assert_allclose(scores(loaded, noise(14, 4)), scores(fitted, noise(14, 4)))
+    found = scores(Monitor.load(tmp_path / "m", network=False), noise(14, 4), "input")
+    assert found.tolist() == scores(fitted, noise(14, 4), "input").tolist()
+
+
+def test_a_monitor_without_its_network_refuses_what_needs_one(monitor, tmp_path):
+    monitor.save(tmp_path / "m")
+    loaded = Monitor.load(tmp_path / "m", network=False)
+    for detector in "monitor", "mdd", "membranes":
+        with pytest.raises(InputError, match="without its network"):
+            scores(loaded, noise(14, 4), detector)
+    with pytest.raises(InputError, match="without its network"):
+        loaded.save(tmp_path / "m", overwrite=True)
+    with pytest.raises(InputError, match="omit one"):
+        Monitor.load(tmp_path / "m", host=monitor.host, network=False)
 
 
 def test_damaged_files_are_named(monitor, tmp_path):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from gen1c_mdd import Monitor, Report, Verdict
     from gen1c_mdd.corruptions import Written
     from gen1c_mdd.demo.workflow import Demo
-    from gen1c_mdd.monitor.fitting import AlarmRule
+    from gen1c_mdd.monitor.rule import AlarmRule
 
 FEW_RECORDINGS = 6
 

@@ -43,7 +43,10 @@ def watch(
         from gen1c_mdd.monitor.report import check_report_path, write_report
 
         check_report_path(report, overwrite)
-    loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, device=device))
+    if detector == "input" and host is None:
+        loaded = gen1c_mdd.Monitor.load(monitor, network=False)
+    else:
+        loaded = gen1c_mdd.Monitor.load(monitor, **host_arguments(host, device=device))
     log, by_windows = Log(), detector == "mdd" or not loaded.panels
     verdicts = loaded.watch(file, detector)
     try:

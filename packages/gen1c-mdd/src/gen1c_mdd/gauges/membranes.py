@@ -11,7 +11,6 @@ from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.clean import Doubles, evenly_spaced
 from gen1c_mdd.detectors.stored import StoredArrays, refuse
 from gen1c_mdd.efficient.layout import SampledLayer
-from gen1c_mdd.efficient.sampling import sample
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.recordings import BINS, Frames
 
@@ -43,6 +42,8 @@ class Readout:
     @classmethod
     def fit(cls, host: Host, layer: SampledLayer, clean: Frames) -> "Readout | None":
         """By showing the host parts of a few clean frames. None if the layer cannot serve."""
+        from gen1c_mdd.efficient.sampling import sample  # It imports torch.
+
         if layer.steps != BINS:
             return None
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -20,31 +19,12 @@ from gen1c_mdd.hosts.front_end import CALIBRATION_FRAMES, FrontEnd
 from gen1c_mdd.hosts.host import Host
 from gen1c_mdd.monitor.division import Stretch
 from gen1c_mdd.monitor.reading import Reader
+from gen1c_mdd.monitor.rule import AlarmRule
 from gen1c_mdd.recordings import Recording
 from gen1c_mdd.recordings.sampling import evenly_spaced_frames
 from snncore.app.progress import say
 
 Rows = TypeVar("Rows", Descriptors, Floats)
-
-
-@dataclass(frozen=True)
-class AlarmRule:
-    """When a window raises an alarm in the paper's MDD, and the clean data that this was set on.
-
-    Attributes:
-        threshold: For the window's mean score.
-        rank_threshold: For its mean organization rank. The rank is bounded, so a dead region
-            often cannot lift the score past `threshold`.
-    """
-
-    window: int
-    threshold: float
-    rank_threshold: float
-    percentile: float
-    fitting_frames: int
-    calibration_frames: int
-    calibration_windows: int
-    recordings: int
 
 
 class Fitted(NamedTuple):

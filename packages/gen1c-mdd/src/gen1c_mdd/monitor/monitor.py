@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, cast, get_args
-
-from torch import nn
+from typing import TYPE_CHECKING, Literal, cast, get_args
 
 from gen1c_mdd.alarms import Panel, Support
 from gen1c_mdd.alarms.support import check_rate
@@ -14,21 +12,23 @@ from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.detectors.windows import check_rule
 from gen1c_mdd.efficient.model import EfficientMDD
 from gen1c_mdd.gauges.membranes import Readout
-from gen1c_mdd.hosts.front_end import FrontEnd, Time
 from gen1c_mdd.hosts.host import Host
-from gen1c_mdd.hosts.taps.loading import as_host
 from gen1c_mdd.monitor import saving
 from gen1c_mdd.monitor.division import divide_recordings
-from gen1c_mdd.monitor.fitting import AlarmRule, fit_detectors, prepare_reader
-from gen1c_mdd.monitor.reading import Reader
+from gen1c_mdd.monitor.rule import AlarmRule
 from gen1c_mdd.monitor.sequential import SequentialWatcher
 from gen1c_mdd.monitor.verdict import Verdict
 from gen1c_mdd.monitor.watcher import Watcher, WindowWatcher
 from gen1c_mdd.recordings import Frames, Recording, Source, find_recordings, open_recording
-from snncore.devices import choose_device
 from snncore.errors import InputError
 from snncore.events import Events
 from snncore.files import AnyPath
+
+# Whatever needs torch is imported where it is used, since the "input" detector runs without it.
+if TYPE_CHECKING:
+    from torch import nn
+
+    from gen1c_mdd.hosts.front_end import Time
 
 Detector = Literal["monitor", "mdd", "input", "membranes"]
 
@@ -82,9 +82,9 @@ class Monitor:
         clean: Source | Sequence[Source],
         *,
         false_alarms_per_hour: float = 1,
-        host: Host | nn.Module | None = None,
+        host: "Host | nn.Module | None" = None,
         host_width: int = 64,
-        time: Time = "independent",
+        time: "Time" = "independent",
         window: int = 64,
         percentile: float = 95,
         width: int | None = None,
@@ -104,6 +104,11 @@ class Monitor:
             width, height, downsample: As in `open_recording`.
             device: Where the default host runs. A host that you give stays where it is.
         """
+        from gen1c_mdd.hosts.front_end import FrontEnd
+        from gen1c_mdd.hosts.taps.loading import as_host
+        from gen1c_mdd.monitor.fitting import fit_detectors, prepare_reader
+        from snncore.devices import choose_device
+
         check_rule(window, percentile)
         check_rate(false_alarms_per_hour)
         if host is not None and (host_width, time) != (64, "independent"):
@@ -146,6 +151,8 @@ class Monitor:
 
     def scores(self, frames: Source) -> dict[str, Doubles]:
         """Each detector's scores `[N]` for one recording, from one pass and with no alarms."""
+        from gen1c_mdd.monitor.reading import Reader
+
         self._check_host()
         reader = Reader(self.host, self._efficient if self.readout else None, self.readout)
         return reader.scores(self.open(frames), self.detector, self.panels)
@@ -190,13 +197,22 @@ class Monitor:
         cls,
         path: AnyPath,
         *,
-        host: Host | nn.Module | None = None,
+        host: "Host | nn.Module | None" = None,
         device: str = "auto",
+        network: bool = True,
     ) -> "Monitor":
         """Open a saved monitor, with its front end on `device`, wherever it was fitted.
 
-        One that was fitted on a tap needs the same `host` again.
+        One that was fitted on a tap needs the same `host` again. With `network=False` it needs
+        none and opens sooner, but of its detectors only "input" can run.
         """
+        if not network:
+            if host is not None:
+                raise InputError("with network=False the host is not used; omit one of them")
+            return cls(**saving.read_without_network(Path(path)))
+        from gen1c_mdd.hosts.taps.loading import as_host
+        from snncore.devices import choose_device
+
         processor = choose_device(device)
         fields = saving.read(Path(path), None if host is None else as_host(host))
         if host is None:

@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
-import torch
 
 from gen1c_mdd.alarms import GAUGE_BRANCHES, Panel
 from gen1c_mdd.detectors.mdd import MDD
 from gen1c_mdd.efficient.model import EfficientMDD
 from gen1c_mdd.gauges.membranes import Readout
-from gen1c_mdd.hosts.front_end import FrontEnd
-from gen1c_mdd.hosts.host import Host
-from gen1c_mdd.monitor.fitting import AlarmRule
+from gen1c_mdd.hosts.host import AbsentHost, Host
+from gen1c_mdd.monitor.rule import AlarmRule
 from snncore.errors import InputError
 from snncore.events import checks
 from snncore.saved import Saved, SavedFormat
@@ -45,6 +43,12 @@ FRAMING = ("width", "height", "downsample")
 
 def write(monitor: "Monitor", path: Path, overwrite: bool) -> None:
     """See `Monitor.save`."""
+    import torch
+
+    from gen1c_mdd.hosts.front_end import FrontEnd
+
+    if isinstance(monitor.host, AbsentHost):
+        raise InputError(f"{monitor.host.path}: was loaded without its network; copy the file")
     FORMAT.check_target(path, overwrite)
     parts = {"detector": monitor.detector.to_arrays()}
     if monitor.has_efficient:
@@ -72,7 +76,7 @@ def write(monitor: "Monitor", path: Path, overwrite: bool) -> None:
 
 def read(path: Path, host: Host | None) -> dict[str, Any]:
     """The fields of a `Monitor`."""
-    fields = FORMAT.build(path, _fields, "fit anew")
+    fields = FORMAT.build(path, lambda saved: _fields(saved) | _front_end(saved), "fit anew")
     if host is not None:
         if host.fingerprint() != fields["fingerprint"]:
             raise InputError(
@@ -85,18 +89,29 @@ def read(path: Path, host: Host | None) -> dict[str, Any]:
     return fields | {"_name": str(path)}
 
 
+def read_without_network(path: Path) -> dict[str, Any]:
+    fields = FORMAT.build(path, _fields, "fit anew")
+    return fields | {"host": AbsentHost(str(path), fields["fingerprint"]), "_name": str(path)}
+
+
+def _front_end(saved: Saved) -> dict[str, Host | None]:
+    from gen1c_mdd.hosts.front_end import FrontEnd
+
+    if not (settings := saved.metadata["host"]["front_end"]):
+        return {"host": None}
+    host = FrontEnd(settings["width"], time=settings["time"])
+    host.load_state_dict(saved.under("host."))
+    host.origin = str(settings["origin"])
+    if host.fingerprint() != saved.metadata["host"]["fingerprint"]:
+        raise ValueError("the host's weights do not match their fingerprint")
+    return {"host": host}
+
+
 def _fields(saved: Saved) -> dict[str, Any]:
-    rule, host = AlarmRule(**saved.metadata["rule"]), None
+    rule = AlarmRule(**saved.metadata["rule"])
     checks.positive(rule.window, "the window")
     if not math.isfinite(rule.threshold + rule.rank_threshold):
         raise ValueError("the threshold is not finite")
-    fingerprint = saved.metadata["host"]["fingerprint"]
-    if settings := saved.metadata["host"]["front_end"]:
-        host = FrontEnd(settings["width"], time=settings["time"])
-        host.load_state_dict(saved.under("host."))
-        host.origin = str(settings["origin"])
-        if host.fingerprint() != fingerprint:
-            raise ValueError("the host's weights do not match their fingerprint")
     detector, efficient = _arrays(saved, "detector."), _arrays(saved, "efficient.")
     framing = {name: checks.side(saved.metadata[name], name) for name in FRAMING}
     model = EfficientMDD.from_arrays(efficient) if efficient else None
@@ -104,18 +119,17 @@ def _fields(saved: Saved) -> dict[str, Any]:
     if model and (model.frame_size, model.window) != (size, rule.window):
         raise ValueError("its Efficient MDD is for other frames or windows")
     return {
-        "host": host,
         "detector": MDD.from_arrays(detector),
         "_efficient": model,
         "rule": rule,
-        "fingerprint": fingerprint,
+        "fingerprint": saved.metadata["host"]["fingerprint"],
         **framing,
         **_sequential(saved, model),
     }
 
 
 def _sequential(saved: Saved, model: EfficientMDD | None) -> dict[str, Any]:
-    if not saved.under("panels."):
+    if not _arrays(saved, "panels."):
         return {}
     names, readout = ["monitor", "input"], None
     if model and (arrays := _arrays(saved, "readout.")):

@@ -8,7 +8,6 @@ import numpy as np
 from gen1c_mdd.alarms import Sums
 from gen1c_mdd.descriptors.history import Descriptors
 from gen1c_mdd.diagnosis import Diagnoser
-from gen1c_mdd.efficient.sampling import sampled_features
 from gen1c_mdd.gauges import Gauges
 from gen1c_mdd.monitor.verdict import Verdict
 from gen1c_mdd.monitor.watcher import Watcher, one_blas_thread
@@ -62,6 +61,8 @@ class SequentialWatcher(Watcher):
         """What the gauges read, and what MDD does."""
         host = self._monitor.host
         if self._readout is not None:
+            from gen1c_mdd.efficient.sampling import sampled_features  # It imports torch.
+
             features, samples = sampled_features(host, frames, [self._readout.layer])
             return self._readout.frames(samples), self._history.describe(features)
         return frames, self._history.describe(host.features(frames)) if self._runs_host else None
