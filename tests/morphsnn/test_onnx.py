@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import morphsnn
-from morphsnn import onnx_export
+from morphsnn import onnx_export, onnx_graph
 from snncore import InputError
 
 
@@ -68,9 +68,27 @@ def test_the_command_replaces_nothing_unasked(cli, exported, trained, tmp_path, 
 
 @pytest.mark.parametrize(
     ("preset", "ablation", "detector"),
-    [("imagenet", "random", "knn"), ("cifar10", None, "counts"), ("cifar10-ann", None, "msp")],
+    [
+        ("imagenet", "random", "knn"),
+        ("imagenet", "asymmetric", "dgp"),
+        ("cifar10", None, "counts"),
+        ("cifar10-ann", None, "msp"),
+    ],
 )
-def test_models_of_images_export_with_any_detector(preset, ablation, detector, tmp_path):
+def test_models_of_images_are_traced_with_any_detector(
+    preset, ablation, detector, tmp_path, monkeypatch
+):
+    monkeypatch.delattr(onnx_graph, "_by_torch_export")
+    assert_exports(tmp_path, detector, preset, ablation)
+
+
+def test_torch_export_serves_a_torch_without_the_tracer(tmp_path, monkeypatch):
+    monkeypatch.delattr(torch.onnx, "register_custom_op_symbolic")
+    path = assert_exports(tmp_path, "combined", "cifar10", "full")
+    assert Path(morphsnn.__file__).parent.as_posix().encode() not in path.read_bytes()
+
+
+def assert_exports(tmp_path, detector, preset, ablation):
     torch.manual_seed(0)
     stages = (morphsnn.StageConfig(8, 2, pool_output=False),)
     model = morphsnn.create_model(preset, ablation, classes=2, stem_width=4, stages=stages)
@@ -82,10 +100,10 @@ def test_models_of_images_export_with_any_detector(preset, ablation, detector, t
     classifier = morphsnn.Classifier(model, ["a", "b"], framing)
     known, new = classifier.evidence(frames[:9]), classifier.evidence(frames[9:])
     classifier.detector = morphsnn.Detector(detector).fit(known, torch.arange(9) % 2).calibrate(new)
-    session = onnxruntime.InferenceSession(
-        morphsnn.export_onnx(classifier, tmp_path / "a.onnx").path
-    )
+    path = morphsnn.export_onnx(classifier, tmp_path / "a.onnx").path
+    session = onnxruntime.InferenceSession(path)
     shares, scores = session.run(None, {"frames": frames[9:].float().numpy()})
     assert len(set(scores)) == 3
     np.testing.assert_allclose(shares, new.logits.softmax(1), atol=0.01)
     np.testing.assert_allclose(scores, classifier.detector.score(new), rtol=0.05)
+    return path

@@ -2,9 +2,7 @@
 
 import copy
 import json
-import logging
 import sys
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -25,7 +23,6 @@ from snncore.extras import require_extra
 from snncore.files import AnyPath, written_whole
 
 NEEDED = ("onnx", "onnxruntime", "onnxscript")
-EXPORTERS = ("torch.onnx", "onnxscript")
 NOISE_RATES = np.geomspace(0.02, 5, 8)  # events for each cell of a frame
 # Rounding may tip a spike, so some inputs differ a little. A wrong graph makes most differ a lot.
 MEDIAN_BOUND, LARGEST_BOUND = 0.01, 0.1
@@ -103,31 +100,18 @@ def _check_inputs(framing: AnyFraming, files: Sequence[AnyPath]) -> list[Tensor]
 
 
 def _traced(answers: _Answers, classes: Sequence[str]) -> bytes:
+    from morphsnn.onnx_graph import graph_of  # It needs the extra.
+
     example = torch.zeros(2, *answers.framing.shape)
-    levels = {logger: logger.level for logger in map(logging.getLogger, EXPORTERS)}
-    try:  # The exporter speaks of its own deprecations, and of optional packages.
-        for logger in levels:
-            logger.setLevel(logging.ERROR)
-        with warnings.catch_warnings(action="ignore"):
-            program: Any = torch.onnx.export(
-                answers,
-                (example,),
-                input_names=["frames"],
-                output_names=["probabilities"] + ["unfamiliarity"] * bool(answers.detector),
-                dynamic_shapes=[{0: "batch"}],
-                verbose=False,
-            )
-    finally:
-        for logger, level in levels.items():
-            logger.setLevel(level)
-    program.model.metadata_props["classes"] = json.dumps(classes)
-    program.model.metadata_props["framing"] = json.dumps(asdict(answers.framing))
-    if answers.detector:
-        threshold = min(answers.detector.threshold, sys.float_info.max)  # JSON has no infinity.
-        program.model.metadata_props["threshold"] = json.dumps(threshold)
-    for node in program.model.graph.all_nodes():
-        node.metadata_props.clear()  # They hold the paths of this machine's source files.
-    return bytes(program.model_proto.SerializeToString())
+    outputs = ["probabilities"] + ["unfamiliarity"] * bool(answers.detector)
+    # The tracer cannot pool to a grid that does not divide the maps.
+    model = graph_of(answers, example, outputs, may_trace=answers.model.config.head_grid == (1, 1))
+    about: dict[str, object] = {"classes": classes, "framing": asdict(answers.framing)}
+    if answers.detector:  # JSON has no infinity.
+        about["threshold"] = min(answers.detector.threshold, sys.float_info.max)
+    for key, value in about.items():
+        model.metadata_props.add(key=key, value=json.dumps(value))
+    return bytes(model.SerializeToString())
 
 
 def _differences(graph: bytes, answers: _Answers, inputs: Sequence[Tensor]) -> NDArray[Any]:

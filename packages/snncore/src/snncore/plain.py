@@ -42,6 +42,9 @@ def run_neurons(
 
 def _spike(membrane: Tensor, dynamics: Dynamics) -> Tensor:
     spike: Tensor = fire(membrane.detach(), dynamics.threshold)
+    is_recorded = torch.compiler.is_exporting() or torch.jit.is_tracing()  # type: ignore[attr-defined]
+    if is_recorded and not torch.is_grad_enabled():
+        return spike  # A graph for inference would compute the rest for nothing.
     excess = (membrane - dynamics.threshold) * dynamics.steepness
     smooth = torch.atan(excess * (math.pi / 2)) / math.pi if dynamics.arctan else excess.sigmoid()
     # Adds exactly zero, and gives the spike every derivative of the smooth step.

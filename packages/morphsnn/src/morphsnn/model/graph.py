@@ -95,7 +95,7 @@ def diffusion_operator(graph: Tensor, symmetric: bool = True) -> Tensor:
     """Eq. 23: `D^-1/2 S D^-1/2`, where S is `graph` [..., N, N], or its symmetric part."""
     doubled = _doubled(graph, symmetric)  # The factor 2 cancels.
     inverse_root = (doubled.sum(-1, keepdim=True) + 2 * DEGREE_EPSILON).rsqrt()
-    return doubled * (inverse_root * inverse_root.mT)
+    return doubled * (inverse_root * inverse_root.transpose(-1, -2))
 
 
 def diffused_shares(graph: Tensor, diffusion_steps: int, symmetric: bool = True) -> Tensor:
@@ -106,7 +106,7 @@ def diffused_shares(graph: Tensor, diffusion_steps: int, symmetric: bool = True)
     operator = diffusion_operator(graph, symmetric)
     shares = operator[..., :1]
     for _ in range(diffusion_steps - 1):
-        shares = (operator * shares.mT).sum(-1, keepdim=True)
+        shares = (operator * shares.transpose(-1, -2)).sum(-1, keepdim=True)
     return shares
 
 
@@ -121,4 +121,4 @@ def dirichlet_energy(graph: Tensor, signal: Tensor) -> Tensor:
 
 
 def _doubled(matrix: Tensor, symmetric: bool) -> Tensor:
-    return matrix + (matrix.mT if symmetric else matrix)
+    return matrix + (matrix.transpose(-1, -2) if symmetric else matrix)

@@ -1,6 +1,5 @@
 """A convolution, a BatchNorm and a neuron, in each of the forms that the presets use."""
 
-import torch
 from torch import Tensor, nn
 
 from morphsnn.model.config import ModelConfig
@@ -37,7 +36,8 @@ def as_images(maps: Tensor) -> Tensor:
 
 def as_maps(images: Tensor, like: Tensor) -> Tensor:
     """Undo `as_images(like)`."""
-    return torch.unflatten(images.permute(0, 2, 3, 1), 0, like.shape[:2])
+    frames = images.permute(0, 2, 3, 1)
+    return frames.view(*like.shape[:2], *frames.shape[1:])  # A traced `unflatten` fixes the batch.
 
 
 def distinct_steps(maps: Tensor) -> Tensor:

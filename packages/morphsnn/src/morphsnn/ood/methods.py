@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from morphsnn.ood.evidence import Evidence
+from snncore.checks import is_eager
 from snncore.errors import InputError
 
 NEIGHBOURS = 5
@@ -33,7 +34,7 @@ class Method(NamedTuple):
 
     def judge(self, learnt: Learnt, evidence: Evidence) -> Tensor:
         view = self.view(evidence)
-        if torch.compiler.is_exporting():
+        if not is_eager(view):  # An exported graph takes a batch of any size.
             return self.score(learnt, view)
         return torch.cat([self.score(learnt, rows) for rows in view.split(ROWS_AT_ONCE)])
 
