@@ -11,6 +11,7 @@ from torch import Tensor
 
 from morphsnn.framing import AnyFraming
 from morphsnn.model import ModelConfig
+from morphsnn.setting_fields import SettingFields
 from morphsnn.settings import Settings
 from snncore.app.json_files import JsonFormat
 from snncore.app.locking import sole_writer
@@ -19,7 +20,7 @@ from snncore.saved import SavedFormat
 
 
 class _Origin(TypedDict):
-    settings: Settings
+    settings: SettingFields
     data: str
     start: NotRequired[str | None]
 
