@@ -12,13 +12,14 @@ from gen1c_mdd.alarms.support import FRAMES_PER_HOUR
 from gen1c_mdd.benchmark.store import Store
 from gen1c_mdd.drives.writing import MAX_RECORDINGS
 from gen1c_mdd.field import summary, tables, trials
+from gen1c_mdd.field.walk import Walk
 from gen1c_mdd.recordings.base import digest
 from harness import print_table
 
 
 def alarms(monitor: Monitor, drive: Recording) -> dict:
     recording = monitor.open(drive.take(range(len(drive))))
-    return trials.clean_alarms(monitor, recording, trials.mdd_pass(monitor, recording))
+    return trials.clean_alarms(monitor, recording, Walk(monitor, recording).finish())
 
 
 def main() -> None:

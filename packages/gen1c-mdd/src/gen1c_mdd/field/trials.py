@@ -22,11 +22,6 @@ def frames_needed(fault_frames: int) -> int:
     return _lead(fault_frames) + 2 * fault_frames
 
 
-def mdd_pass(monitor: Monitor, recording: Recording) -> Arrays:
-    """All that the host adds to the clean alarms."""
-    return Walk(monitor, recording).finish()
-
-
 def clean_alarms(monitor: Monitor, recording: Recording, mdd: Arrays) -> dict[str, Any]:
     """Each detector's alarms as `watch` raises them, as `[first, end)` frames."""
     rule, readings, frames = monitor.rule, read_gauges(recording), len(mdd["ranks"])

@@ -25,7 +25,7 @@ def section(report: Fields) -> Section:
     for name in EFFICIENT.values():
         shown += [
             tables.with_intervals(f"{name}: AUROC {per(n)}, with 95% intervals", cells[name], n)
-            for n in sorted({1, window}, reverse=True)
+            for n in tables.shown_windows(window)
         ]
     shown.append(tables.by_window(f"{EFFICIENT['float32']}: AUROC at S5", exact, "auroc"))
     return Section("Efficient MDD", text, plots.severity_curves(exact, window, paper), shown)
@@ -43,7 +43,7 @@ def _table_13(cells: Fields, window: int) -> Table:
     rows = []
     for family in FAMILIES:
         full, exact, quantised = (
-            [number(each[str(window)]["auroc"]) for each in cells[name][family].values()]
+            tables.severities(cells[name], family, window)
             for name in (MAIN_DETECTOR, *EFFICIENT.values())
         )
         paper = *PAPER_AUROC[TABLE_13_WINDOW][family], *PAPER_EFFICIENT_AUROC[family]

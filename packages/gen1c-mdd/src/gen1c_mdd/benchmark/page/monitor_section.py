@@ -2,7 +2,7 @@
 
 from gen1c_mdd.benchmark.outcomes import INPUT_ONLY, MAIN_DETECTOR, MONITOR
 from gen1c_mdd.benchmark.page import plots
-from gen1c_mdd.benchmark.page.tables import LEVELS, Fields, number, per
+from gen1c_mdd.benchmark.page.tables import LEVELS, Fields, per, severities
 from gen1c_mdd.corruptions import FAMILIES
 from gen1c_mdd.plot_style import FAMILY_NAMES
 from snncore.app.page import Section, Table
@@ -33,11 +33,9 @@ def in_words(found: Fields) -> str:
 
 
 def side_by_side(cells: Fields, window: int) -> Table:
-    def row(name: str, family: str, key: str) -> list[str]:
-        return [number(each[str(window)][key]) for each in cells[name][family].values()]
-
     rows = []
     for family in FAMILIES:
-        rows += [[FAMILY_NAMES[family], "Ceiling", *row(MAIN_DETECTOR, family, "ceiling")]]
-        rows += [["", name, *row(name, family, "auroc")] for name in COMPARED]
+        ceilings = severities(cells[MAIN_DETECTOR], family, window, "ceiling")
+        rows += [[FAMILY_NAMES[family], "Ceiling", *ceilings]]
+        rows += [["", name, *severities(cells[name], family, window)] for name in COMPARED]
     return Table(f"AUROC {per(window)}", ["", "", *LEVELS], rows)

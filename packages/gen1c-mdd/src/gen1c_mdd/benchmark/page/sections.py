@@ -66,7 +66,7 @@ def _detection(report: Fields, detector: str) -> Section:
         text += "so neither scenes nor the folds' different scales count, as they do when pooled."
     shown = [
         tables.with_intervals(f"AUROC {per(length)}, with 95% intervals", cells, length)
-        for length in sorted({1, window}, reverse=True)
+        for length in tables.shown_windows(window)
     ]
     caption = f"Mean AUROC within recordings, {per(window)}"
     shown.append(tables.by_severity(caption, cells, window, "mean_within_recordings"))
@@ -94,7 +94,7 @@ def _windows(report: Fields, detector: str) -> Section:
 
 def _ceilings(report: Fields) -> Section:
     window, changes = report["window"], report["changes"]
-    lengths = sorted({1, window}, reverse=True)
+    lengths = tables.shown_windows(window)
     cells = report["detection"][MAIN_DETECTOR]
     return Section(
         "How much there is to find",

@@ -38,6 +38,16 @@ def per(window: int) -> str:
     return "per frame" if window == 1 else f"per window of {window} frames"
 
 
+def shown_windows(window: int) -> list[int]:
+    """The run's own window, and then single frames."""
+    return sorted({1, window}, reverse=True)
+
+
+def severities(cells: Fields, family: str, window: int, measure: str = "auroc") -> list[str]:
+    """One family's measure, from S1 to S5."""
+    return [number(each[str(window)][measure]) for each in cells[family].values()]
+
+
 def grid(caption: str, corner: str, rows: Mapping[str, Fields]) -> Table:
     """A row for each key of `rows`, and a column for each key within them."""
     columns = list(next(iter(rows.values())))
@@ -56,10 +66,7 @@ def by_family(caption: str, header: Sequence[str], row: Callable[[str], Sequence
 
 
 def by_severity(caption: str, cells: Fields, window: int, measure: str) -> Table:
-    def row(family: str) -> list[str]:
-        return [number(each[str(window)][measure]) for each in cells[family].values()]
-
-    return by_family(caption, LEVELS, row)
+    return by_family(caption, LEVELS, lambda family: severities(cells, family, window, measure))
 
 
 def with_intervals(caption: str, cells: Fields, window: int) -> Table:
@@ -74,8 +81,7 @@ def with_intervals(caption: str, cells: Fields, window: int) -> Table:
 
 def beside_paper(cells: Fields, window: int) -> Table:
     def row(family: str) -> list[str]:
-        ours = [each[str(window)]["auroc"] for each in cells[family].values()]
-        return list(map(number, [*ours, *PAPER_AUROC[window][family]]))
+        return [*severities(cells, family, window), *map(number, PAPER_AUROC[window][family])]
 
     header = [*(f"Here {each}" for each in LEVELS), *(f"Paper {each}" for each in LEVELS)]
     caption = f"AUROC {per(window)}: here, and the paper's on Gen1 with a trained host"
