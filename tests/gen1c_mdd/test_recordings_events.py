@@ -134,3 +134,12 @@ def test_a_few_events_cannot_stand_for_millions_of_frames():
     hours = np.arange(60)
     with pytest.raises(InputError, match="4,248,000 frames, nearly all empty"):
         len(open_recording(Events(hours * 3600 * 10**6, hours, hours, hours > 0, 64, 64)))
+
+
+def test_a_file_in_another_unit_of_time_is_another_recording(tmp_path, monkeypatch):
+    write_events(tmp_path / "clip.npz", noise(0, 50, 100_000))
+    identities = []
+    for unit in ("", "us", "ms"):
+        monkeypatch.setenv("SNN_TIME_UNIT", unit)
+        identities.append(open_recording(tmp_path / "clip.npz").identity())
+    assert identities[0] == identities[1] != identities[2]

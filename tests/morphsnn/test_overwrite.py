@@ -34,9 +34,11 @@ def test_the_same_run_resumes_until_it_has_finished(sweeps, stopped, quick, epoc
     assert epochs_run[3:] == [1, 2]
 
 
-@pytest.mark.parametrize("change", ["settings", "data", "damage", "architecture"])
-def test_any_other_checkpoint_is_replaced(sweeps, stopped, quick, epochs_run, change):
+@pytest.mark.parametrize("change", ["settings", "data", "unit", "damage", "architecture"])
+def test_any_other_checkpoint_is_replaced(sweeps, stopped, quick, epochs_run, change, monkeypatch):
     checkpoint = stopped / "checkpoint.safetensors"
+    if change == "unit":
+        monkeypatch.setenv("SNN_TIME_UNIT", "ms")
     if change == "damage":
         checkpoint.write_bytes(b"cut short")
     if change == "architecture":

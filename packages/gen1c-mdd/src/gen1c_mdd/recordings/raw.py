@@ -13,6 +13,7 @@ from gen1c_mdd.recordings.downsampling import kept, reduced_shape
 from gen1c_mdd.recordings.frames import BIN_US, BINS, FRAME_US, MAX_COUNT, Frames
 from snncore.errors import InputError
 from snncore.events import Events, iter_events
+from snncore.events.formats.clock import unit_setting
 from snncore.events.frames import check_silences
 
 # A last frame that the events do not fill has empty bins, as a faulty one has, and is dropped.
@@ -67,7 +68,7 @@ class EventRecording(Recording):
 
     def identity(self) -> str:
         if isinstance(self.source, Path):
-            return digest(file_digest(self.source), self._size, self.downsample)
+            return digest(file_digest(self.source), self._size, self.downsample, *unit_setting())
         content = hashlib.sha256()
         for column in (self.source.t, self.source.x, self.source.y, self.source.p):
             content.update(column.data)

@@ -35,6 +35,11 @@ def chosen_unit_us(time_unit: str | None = None) -> float | None:
     return unit
 
 
+def unit_setting() -> list[float]:
+    """For a digest of what files hold: the environment's unit, if it has one but microseconds."""
+    return [unit] if (unit := chosen_unit_us()) and unit != 1 else []
+
+
 def timed_blocks(stream: Stream, count: int, time_unit: str | None) -> Iterator[Block]:
     """The stream's blocks that hold events, with their times in microseconds."""
     filled = (block for block in stream.blocks(count) if len(block.t))
