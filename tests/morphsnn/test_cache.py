@@ -38,7 +38,7 @@ def assert_current(folder, bins=4):
 
 def test_a_second_use_reads_no_recording(folder, monkeypatch):
     assert_current(folder)
-    monkeypatch.delattr(recordings, "read_events")
+    monkeypatch.delattr(recordings, "read_with_stated_size")
     assert_current(folder)
 
 

@@ -12,6 +12,7 @@ from morphsnn.framing import Framing
 from snncore.errors import InputError
 from snncore.events import Events, iter_events, read_events, stated_size
 from snncore.events.formats.stream import Sensor, blamed_on, library_errors
+from snncore.events.reading import read_with_stated_size
 
 DVS128: Sensor = (128, 128)
 ON_ITS_SIDE = re.compile(r"cifar10_[a-z]+_\d+\.aedat4?", re.IGNORECASE)
@@ -19,35 +20,37 @@ TONIC_GESTURE_FOLDER = re.compile(r"user\d\d_\w+")
 
 
 def read_file(path: Path, is_public: bool = False) -> Events:
-    """`read_events`, except for CIFAR10-DVS's own files and tonic's copy of DVS-Gesture.
+    return read_sized(path, is_public)[0]
 
+
+def read_sized(path: Path, is_public: bool = False) -> tuple[Events, bool]:
+    """The events, and whether the file settles the sensor's size.
+
+    As `read_events`, except for CIFAR10-DVS's own files and tonic's copy of DVS-Gesture.
     A public set's times are microseconds, however still its scene.
     """
     if is_image(path):
         raise InputError(f"{path}: is an image, but the classifier knows recordings; give it those")
     if ON_ITS_SIDE.fullmatch(path.name):  # Upright, as SpikingJelly's converted files are.
         events = read_events(path, *DVS128)
-        return Events(events.t, events.y, events.x, events.p, *DVS128, path)
+        return Events(events.t, events.y, events.x, events.p, *DVS128, path), True
     if _is_tonic_gesture(path):
-        return _tonic_gesture(path)
+        return _tonic_gesture(path), True
     try:
-        return read_events(path, time_unit="us" if is_public else None)
+        events, size = read_with_stated_size(path, time_unit="us" if is_public else None)
     except InputError:  # A file that states no size and is empty can only be read with one.
         with suppress(InputError):
-            return read_events(path, 1, 1)
+            return read_events(path, 1, 1), stated_size(path) is not None
         raise
-
-
-def states_size(path: Path) -> bool:
-    return _has_conventions(path) or stated_size(path) is not None
+    return events, size is not None
 
 
 def read_recording(path: Path, framing: Framing, sensor: Sensor | None = None) -> Events:
     """The file's events: on `sensor`, or else the one that it states, or else the framing's."""
-    events = read_file(path, is_public=bool(sensor))
+    events, is_stated = read_sized(path, is_public=bool(sensor))
     if sensor:
         return on_sensor(events, sensor)
-    return events if framing.fits(events) or states_size(path) else framing.on_sensor(events)
+    return events if is_stated or framing.fits(events) else framing.on_sensor(events)
 
 
 def stream_recording(path: Path, framing: Framing) -> Iterator[Events]:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from morphsnn.data.cifar_batches import is_in_batch
 from morphsnn.data.images import checked_size, image_bytes
 from morphsnn.data.parallel import decoded
-from morphsnn.data.recordings import on_sensor, read_file, require_events, states_size
+from morphsnn.data.recordings import on_sensor, read_sized, require_events
 from morphsnn.data.samples import Sample, events_of
 from snncore.app.progress import say, some_of, track
+from snncore.events.formats.clock import unit_setting
 
 
 class FileFacts(NamedTuple):
@@ -47,11 +48,12 @@ def survey_files(samples: Sequence[Sample]) -> list[FileFacts]:
 def _recording_facts(inside: Sequence[Sample]) -> tuple[FileFacts, list[str]]:
     """The facts of the file that these samples share, and the names of the empty ones."""
     path, sensor = inside[0].path, inside[0].sensor
-    events = read_file(path, is_public=bool(sensor))
+    events, is_stated = read_sized(path, is_public=bool(sensor))
     events = on_sensor(events, sensor) if sensor else require_events(events, path)
     blank = [sample.name for sample in inside if not len(events_of(sample, events))]
-    is_stated = bool(sensor) or states_size(path)
-    return FileFacts(events.width, events.height, file_digest(path), is_stated), blank
+    return FileFacts(
+        events.width, events.height, file_digest(path), bool(sensor) or is_stated
+    ), blank
 
 
 def _image_facts(path: Path) -> FileFacts:
@@ -66,7 +68,8 @@ def contents(samples: Sequence[Sample], survey: Survey) -> str:
 
 def data_digest(samples: Sequence[Sample], survey: Survey) -> str:
     """As `contents`, with the labels and parts."""
-    return digest([contents(samples, survey), [(each.label, each.part) for each in samples]])
+    labels = [(each.label, each.part) for each in samples]
+    return digest([contents(samples, survey), labels, *unit_setting()])
 
 
 def file_digest(path: Path) -> str:

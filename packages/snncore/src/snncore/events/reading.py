@@ -44,6 +44,17 @@ def read_events(
     Raises:
         InputError: If the file is missing, damaged or ambiguous.
     """
+    return read_with_stated_size(path, width, height, time_unit=time_unit)[0]
+
+
+def read_with_stated_size(
+    path: AnyPath,
+    width: int | None = None,
+    height: int | None = None,
+    *,
+    time_unit: str | None = None,
+) -> tuple[Events, Sensor | None]:
+    """`read_events` and `stated_size`, from one opening of the file."""
     path = path if isinstance(path, Path) else Path(path)
     with opened(path) as stream:
         width, height = _chosen_size(stream.size, width, height)
@@ -53,7 +64,8 @@ def read_events(
             if parts:
                 _check_fits(path, sum(map(len, parts)) + len(block.t))
             parts.append(Events(*block, width, height, path))
-        return Events.join(parts) if parts else Events([], [], [], [], width, height, path)
+        events = Events.join(parts) if parts else Events([], [], [], [], width, height, path)
+        return events, stream.size
 
 
 def iter_events(
