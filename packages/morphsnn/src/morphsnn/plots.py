@@ -42,6 +42,9 @@ def blank_axes(size_in: tuple[float, float], rows: int, columns: int) -> tuple[F
     grid = figure.subplots(rows, columns, squeeze=False, subplot_kw={"xticks": [], "yticks": []})
     for axes in grid.flat:
         axes.spines[:].set_color("#cccccc")
+        # Even an empty axis is slow to lay out. Only the first column has labels.
+        axes.xaxis.set_visible(False)
+        axes.yaxis.set_visible(axes in grid[:, 0])
     return figure, grid
 
 

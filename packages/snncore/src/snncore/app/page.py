@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from snncore.files import written_whole
@@ -58,7 +59,8 @@ def _html(section: Section) -> str:
 
 def _image(figure: Figure, description: str) -> str:
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=150)
+    figure.set_dpi(150)
+    FigureCanvasAgg(figure).print_png(picture)  # `savefig` would draw it twice.
     return (
         f'<img alt="{escape(description)}" width="{figure.get_figwidth() * 96:.0f}" '
         f'src="data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}">'
