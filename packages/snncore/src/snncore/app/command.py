@@ -1,6 +1,8 @@
 """A command line: results on standard output, a user's mistake as one line on standard error."""
 
+import atexit
 import errno
+import gc
 import io
 import json
 import re
@@ -52,7 +54,9 @@ def new_app(summary: str) -> typer.Typer:
 
 
 def run(app: typer.Typer, name: str, arguments: Sequence[str] | None) -> NoReturn:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # The process is ours alone.
+        arguments = sys.argv[1:]
+        atexit.register(gc.freeze)  # Or exit would search all of torch's objects for garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of some name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
