@@ -31,7 +31,8 @@ def graph_of(
 def _by_tracer(module: nn.Module, example: Tensor, outputs: Sequence[str]) -> onnx.ModelProto:
     """TorchScript records real tensors, which is many times as fast as reasoning about shapes."""
     file: Any = io.BytesIO()
-    torch.onnx.register_custom_op_symbolic("aten::asinh", lambda g, x: g.op("Asinh", x), OPSET)
+    symbolics: Any = torch.onnx
+    symbolics.register_custom_op_symbolic("aten::asinh", lambda g, x: g.op("Asinh", x), OPSET)
     try:
         torch.onnx.export(
             *(module, (example,), file),
@@ -42,7 +43,7 @@ def _by_tracer(module: nn.Module, example: Tensor, outputs: Sequence[str]) -> on
             dynamo=False,
         )
     finally:
-        torch.onnx.unregister_custom_op_symbolic("aten::asinh", OPSET)
+        symbolics.unregister_custom_op_symbolic("aten::asinh", OPSET)
     return onnx.load_model_from_string(file.getvalue())
 
 
