@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gen1c_mdd.descriptors.summary import Floats
+from gen1c_mdd.detectors.blas import one_blas_thread
 from gen1c_mdd.detectors.clean import Doubles, evenly_spaced
 from gen1c_mdd.detectors.stored import StoredArrays, refuse
 from gen1c_mdd.efficient.layout import SampledLayer
@@ -77,6 +78,7 @@ class Readout:
         """The height and width of `frames`."""
         return self.layer.valid_rows, self.layer.valid_columns
 
+    @one_blas_thread()
     def frames(self, samples: Floats) -> Frames:
         """`[n, 20, rows, columns]`, from Efficient MDD's samples `[n, values]`."""
         membranes = samples[:, : self.layer.values].reshape(-1, *self.layer.shape)
@@ -86,7 +88,7 @@ class Readout:
         for frame, own in zip(frames, steps, strict=True):
             lengths = np.sqrt(np.einsum("cyxt,cyxt->yxt", own, own)) / self.unit
             y, x, step = np.nonzero(lengths > STILL_BELOW)
-            nearness = np.einsum("kc,cn->kn", self.polarity, own[:, y, x, step])
+            nearness = self.polarity @ own[:, y, x, step]
             on = nearness[half:].max(0) > nearness[:half].max(0, initial=0)
             frame[step + BINS * on, y, x] = np.rint(lengths[y, x, step]).clip(1, 255)
         return frames

@@ -1,6 +1,5 @@
 """All the gauges together: the readings of one recording's frames, in order."""
 
-import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,7 +62,7 @@ class Gauges:
         self._blocks = np.zeros((height // background.BLOCK, width // background.BLOCK), np.int32)
         self._was_silent = np.zeros(self._blocks.shape, np.uint8)
         self._scratch = np.zeros((2, ages.size), np.uint8)
-        self._kept: list[Maps] = []
+        self._kept = self._room_for_maps(0)
 
     def read(self, frames: Frames, *, keep_maps: bool = False) -> Floats:
         """The readings `[n, COLUMNS]` of the recording's next frames `[n, 20, H, W]`."""
@@ -74,6 +73,8 @@ class Gauges:
                 f"{size[0]} rows and {size[1]} columns; make new ones for a new recording"
             )
         readings = np.empty((len(frames), COLUMNS), np.float32)
+        if keep_maps and len(frames) > len(self._kept.cells):
+            self._kept = self._room_for_maps(len(frames))
         for index, frame in enumerate(read_only(frames)):
             self._tally.fill(frame)
             row = readings[index]
@@ -81,15 +82,16 @@ class Gauges:
             row[-CHANNELS - LEVELS : -LEVELS] = self._tally.channels
             row[-LEVELS:] = self._tally.levels
             if keep_maps:
-                if index == len(self._kept):
-                    self._kept.append(copy.deepcopy(self._maps))
-                for kept, current in zip(self._kept[index], self._maps, strict=True):
-                    np.copyto(kept, current)  # type: ignore[arg-type]
+                for kept, current in zip(self._kept, self._maps, strict=True):
+                    kept[index] = current
         return readings
 
     def maps(self, index: int) -> Maps:
         """After that frame of the last `read` that kept maps. The next one overwrites them."""
-        return self._kept[index]
+        return Maps._make(each[index] for each in self._kept)
+
+    def _room_for_maps(self, frames: int) -> Maps:
+        return Maps._make(np.empty((frames, *each.shape), each.dtype) for each in self._maps)
 
     def _scalars(self) -> tuple[float, ...]:
         tally, maps = self._tally, self._maps

@@ -7,10 +7,11 @@ import numpy as np
 
 from gen1c_mdd.alarms import Sums
 from gen1c_mdd.descriptors.history import Descriptors
+from gen1c_mdd.detectors.blas import one_blas_thread
 from gen1c_mdd.diagnosis import Diagnoser
 from gen1c_mdd.gauges import Gauges
 from gen1c_mdd.monitor.verdict import Verdict
-from gen1c_mdd.monitor.watcher import Watcher, one_blas_thread
+from gen1c_mdd.monitor.watcher import Watcher
 from gen1c_mdd.recordings import Frames
 
 if TYPE_CHECKING:

@@ -1,18 +1,16 @@
 """Verdicts on the frames of one recording, as they arrive."""
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from gen1c_mdd.alarms import MDD_BRANCHES
 from gen1c_mdd.descriptors.history import History
+from gen1c_mdd.detectors.blas import one_blas_thread
 from gen1c_mdd.detectors.windows import window_means
 from gen1c_mdd.monitor.framer import Framer
 from gen1c_mdd.monitor.verdict import Verdict
@@ -21,15 +19,6 @@ from snncore.events import Events
 
 if TYPE_CHECKING:
     from gen1c_mdd.monitor.monitor import Monitor
-
-_thread_pools, _blas_lock = ThreadpoolController(), threading.Lock()
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """BLAS's idle threads spin, on the cores that the host needs for the next frames."""
-    with _blas_lock, _thread_pools.limit(limits=1, user_api="blas"):
-        yield
 
 
 class Watcher(ABC):
