@@ -1,5 +1,6 @@
 """One recording before a fold's detectors: clean, and under each family. Each is one unit."""
 
+import math
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from gen1c_mdd.benchmark.analyses import overlap, pooling
 from gen1c_mdd.benchmark.fold_models import FoldModels, joined
 from gen1c_mdd.benchmark.gauged import corrupted_readings, gauged_scores
 from gen1c_mdd.benchmark.outcomes import WORST, Outcome, prefixed, under
-from gen1c_mdd.benchmark.passes import Piece, corrupted_pieces
+from gen1c_mdd.benchmark.passes import Piece, chunks_with_rows, corrupted_pieces
 from gen1c_mdd.benchmark.store import Arrays
 from gen1c_mdd.benchmark.stored_rows import stored_rows
 from gen1c_mdd.benchmark.yardstick import mean_vector
@@ -19,7 +20,10 @@ from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.efficient.batch import RecordingHistory
 from gen1c_mdd.extraction import iter_features
 from gen1c_mdd.gauges import read_gauges
+from gen1c_mdd.recordings import Recording, open_recording
 from snncore.app.progress import track
+
+MAX_HELD_BYTES = 2**27
 
 
 class RecordingTrials:
@@ -28,12 +32,22 @@ class RecordingTrials:
     def __init__(self, models: FoldModels, index: int, sampled_frames: int) -> None:
         self.models, self.index, self.store = models, index, models.store
         self.name = f"recording-{index}"
-        self.recording, self.frames = models.data.recordings[index], models.data.frames[index]
-        self.number = models.data.numbers[index]
+        self.frames, self.number = models.data.frames[index], models.data.numbers[index]
         self.held_out = index in models.fold.held_out
         self.sweeps = not (self.held_out and models.fold.sensitivity)
         rng = np.random.default_rng([models.seed, index])
         self.sampled = rng.permutation(self.frames) < sampled_frames
+
+    @cached_property
+    def recording(self) -> Recording:
+        """It is read for each family, so a small one is unpacked once and held in memory."""
+        recording = self.models.data.recordings[self.index]
+        if self.frames * math.prod(recording.frame_shape) > MAX_HELD_BYTES:
+            return recording
+        held = np.empty((self.frames, *recording.frame_shape), np.uint8)
+        for rows, chunk in chunks_with_rows(recording):
+            held[rows] = chunk
+        return open_recording(held)
 
     def outcome(self, reference: Arrays) -> Outcome:
         clean = self.store.unit(f"{self.name}-clean", self._clean)
@@ -50,16 +64,18 @@ class RecordingTrials:
         return Outcome(reference, clean, damaged)
 
     def input_residuals(self) -> Arrays:
-        arguments = self.recording, self.frames, self.number, self.models.seed
-        return self.store.unit(
-            f"{self.name}-overlap", lambda: {"residuals": overlap.input_residuals(*arguments)}
-        )
+        def compute() -> Arrays:
+            arguments = self.recording, self.frames, self.number, self.models.seed
+            return {"residuals": overlap.input_residuals(*arguments)}
+
+        return self.store.unit(f"{self.name}-overlap", compute)
 
     def pooling_measures(self, outcome: Outcome, count: int) -> Arrays:
-        arguments = self.recording, outcome, self.number, self.models.seed, count
-        return self.store.unit(
-            f"{self.name}-pooling", lambda: pooling.frame_measures(self.models.host, *arguments)
-        )
+        def compute() -> Arrays:
+            arguments = self.recording, outcome, self.number, self.models.seed, count
+            return pooling.frame_measures(self.models.host, *arguments)
+
+        return self.store.unit(f"{self.name}-pooling", compute)
 
     @cached_property
     def _features(self) -> Features:
