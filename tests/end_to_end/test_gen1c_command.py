@@ -73,12 +73,26 @@ def monitor(drives):
     return path
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "gen1c_mdd", "benchmark", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "--protocol" in done.stdout
-    assert not imported & {"torch", "numpy", "numba", "sklearn", "matplotlib", "rich"}
+def imported_by(*arguments, status=0):
+    command = [sys.executable, "-X", "importtime", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == status, done.stderr[-1000:]
+    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("command", [[], ["benchmark"]])
+def test_help_imports_nothing_heavy(command):
+    imported = imported_by("-m", "gen1c_mdd", *command, "--help")
+    assert "typer" in imported
+    assert not imported & {"torch", "numpy", "numba", "sklearn", "matplotlib", "rich", "pydantic"}
+
+
+def test_simulating_and_corrupting_import_no_torch(tmp_path):
+    size = "--recordings", 1, "--frames", 4, "--width", 38, "--height", 30
+    imported = imported_by("-m", "gen1c_mdd", "simulate", "--out", tmp_path / "d", *size)
+    options = "--out", tmp_path / "c", "--severity", 5
+    imported |= imported_by("-m", "gen1c_mdd", "corrupt", tmp_path / "d", *options)
+    assert imported & {"torch", "h5py"} == {"h5py"}
 
 
 def test_fit_corrupt_and_watch(gen1c, drives, monitor, tmp_path):
