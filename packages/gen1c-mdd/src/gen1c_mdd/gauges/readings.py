@@ -83,7 +83,7 @@ class Gauges:
             row[-LEVELS:] = self._tally.levels
             if keep_maps:
                 for kept, current in zip(self._kept, self._maps, strict=True):
-                    kept[index] = current
+                    kept[index] = current  # type: ignore[index]
         return readings
 
     def maps(self, index: int) -> Maps:
