@@ -95,6 +95,11 @@ def test_simulating_and_corrupting_import_no_torch(tmp_path):
     assert imported & {"torch", "h5py"} == {"h5py"}
 
 
+def test_the_input_detector_imports_no_torch(drives, monitor):
+    imported = imported_by("-m", "gen1c_mdd", "watch", monitor, drives[0], "--detector", "input")
+    assert imported & {"torch", "numba"} == {"numba"}
+
+
 def test_fit_corrupt_and_watch(gen1c, drives, monitor, tmp_path):
     options = ["--out", tmp_path / "m", "--host-width", 4, "--window", 16]
     fitted = json.loads(gen1c("fit", *drives[:3], *options, "--json"))

@@ -9,20 +9,24 @@ import re
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 import safetensors
-import safetensors.torch
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
 from snncore.errors import InputError, newer_format
 from snncore.files import written_whole
 from snncore.json_types import check_types
 
+if TYPE_CHECKING:  # A reader that wants only arrays does not wait for torch.
+    from torch import Tensor
+
 Built = TypeVar("Built")
 
+_NUMPY_TYPES = re.compile("BOOL|[UI](8|16|32|64)|F(16|32|64)")
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
 
 
@@ -30,14 +34,23 @@ _MISFITS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError,
 class Saved:
     """What a file holds, and the version of its format that wrote it."""
 
-    tensors: dict[str, Tensor]
+    _values: Mapping[str, "Tensor | NDArray[Any]"]
     metadata: dict[str, Any]
     version: int
 
-    def under(self, prefix: str) -> dict[str, Tensor]:
+    @cached_property
+    def tensors(self) -> dict[str, "Tensor"]:
+        import torch
+
+        return {name: torch.as_tensor(each, device="cpu") for name, each in self._values.items()}
+
+    def under(self, prefix: str) -> dict[str, "Tensor"]:
         """The tensors whose names start with `prefix`, by the rest of their names."""
-        named = self.tensors.items()
-        return {name.removeprefix(prefix): each for name, each in named if name.startswith(prefix)}
+        return _under(self.tensors, prefix)
+
+    def arrays_under(self, prefix: str) -> dict[str, NDArray[Any]]:
+        """As `under`, for NumPy."""
+        return {name: np.asarray(each) for name, each in _under(self._values, prefix).items()}
 
 
 @dataclass(frozen=True)
@@ -52,8 +65,13 @@ class SavedFormat:
     version: int
     fields: Any = dict[str, Any]
 
-    def write(self, path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]) -> None:
+    def write(
+        self, path: Path, tensors: Mapping[str, "Tensor"], metadata: Mapping[str, Any]
+    ) -> None:
         """Write the file whole, in place of any at `path`. `metadata` must be plain JSON data."""
+        import safetensors.torch
+        import torch
+
         header = {
             "kind": self.kind,
             "version": str(self.version),
@@ -73,12 +91,15 @@ class SavedFormat:
         if not path.is_file():
             raise InputError(f"{path}: no such file; give the path of a saved {self.kind}")
         try:
-            with safetensors.safe_open(path, framework="pt") as file:
+            with safetensors.safe_open(path, framework="np") as file:
                 header = file.metadata() or {}
                 version = self._checked_version(path, header)
                 names = file.keys()
+                plain = all(_NUMPY_TYPES.fullmatch(file.get_slice(x).get_dtype()) for x in names)
+            with safetensors.safe_open(path, framework="np" if plain else "pt") as file:
                 # Copies let go of the file, which Windows cannot replace while it is mapped.
-                tensors = {name: file.get_tensor(name).clone() for name in names}
+                stored = ((name, file.get_tensor(name)) for name in names)
+                tensors = {name: each.copy() if plain else each.clone() for name, each in stored}
             if "crc32" in header and header["crc32"] != _checksum(header["metadata"], tensors):
                 raise InputError(f"{path}: is damaged (its checksum differs); copy the file again")
             metadata = json.loads(header["metadata"])
@@ -124,7 +145,7 @@ class SavedFormat:
 
     def _wrote(self, path: Path) -> bool:
         try:
-            with safetensors.safe_open(path, framework="pt") as file:
+            with safetensors.safe_open(path, framework="np") as file:
                 return (file.metadata() or {}).get("kind") == self.kind
         except safetensors.SafetensorError:
             return False
@@ -139,12 +160,24 @@ class SavedFormat:
         return version
 
 
-def _checksum(metadata: str, tensors: Mapping[str, Tensor]) -> str:
+def _under(named: Mapping[str, Built], prefix: str) -> dict[str, Built]:
+    return {key.removeprefix(prefix): each for key, each in named.items() if key.startswith(prefix)}
+
+
+def _checksum(metadata: str, tensors: Mapping[str, "Tensor | NDArray[Any]"]) -> str:
     """Safetensors has none, so a flipped bit would quietly give another model."""
     running = zlib.crc32(metadata.encode())
     for name, tensor in sorted(tensors.items()):
-        running = zlib.crc32(f"{name} {tensor.dtype} {list(tensor.shape)}".encode(), running)
-        if tensor.numel():
-            flat = tensor.as_strided([tensor.numel()], [1])
-            running = zlib.crc32(flat.view(torch.uint8).numpy().data, running)
+        dtype = str(tensor.dtype).removeprefix("torch.")
+        running = zlib.crc32(f"{name} torch.{dtype} {list(tensor.shape)}".encode(), running)
+        if 0 not in tensor.shape:
+            running = zlib.crc32(_bytes(tensor), running)
     return f"{running:08x}"
+
+
+def _bytes(tensor: "Tensor | NDArray[Any]") -> memoryview:
+    if isinstance(tensor, np.ndarray):
+        return tensor.data
+    import torch
+
+    return tensor.as_strided([tensor.numel()], [1]).view(torch.uint8).numpy().data

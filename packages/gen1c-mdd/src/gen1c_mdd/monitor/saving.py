@@ -112,7 +112,7 @@ def _fields(saved: Saved) -> dict[str, Any]:
     checks.positive(rule.window, "the window")
     if not math.isfinite(rule.threshold + rule.rank_threshold):
         raise ValueError("the threshold is not finite")
-    detector, efficient = _arrays(saved, "detector."), _arrays(saved, "efficient.")
+    detector, efficient = saved.arrays_under("detector."), saved.arrays_under("efficient.")
     framing = {name: checks.side(saved.metadata[name], name) for name in FRAMING}
     model = EfficientMDD.from_arrays(efficient) if efficient else None
     size = tuple(framing[side] // framing["downsample"] for side in ("height", "width"))
@@ -129,18 +129,14 @@ def _fields(saved: Saved) -> dict[str, Any]:
 
 
 def _sequential(saved: Saved, model: EfficientMDD | None) -> dict[str, Any]:
-    if not _arrays(saved, "panels."):
+    if not saved.arrays_under("panels."):
         return {}
     names, readout = ["monitor", "input"], None
-    if model and (arrays := _arrays(saved, "readout.")):
+    if model and (arrays := saved.arrays_under("readout.")):
         readout = Readout.from_arrays(arrays, model.layers[0])
         names.append("membranes")
-    panels = {name: Panel.from_arrays(_arrays(saved, f"panels.{name}.")) for name in names}
+    panels = {name: Panel.from_arrays(saved.arrays_under(f"panels.{name}.")) for name in names}
     for name, panel in panels.items():
         if (panel.names == tuple(GAUGE_BRANCHES)) != (name == "input"):
             raise ValueError(f"its {name} detector has other branches")
     return {"panels": panels, "readout": readout}
-
-
-def _arrays(saved: Saved, prefix: str) -> dict[str, Any]:
-    return {name: each.numpy() for name, each in saved.under(prefix).items()}
