@@ -105,7 +105,7 @@ def report(work: Work) -> Trial:
 @CASES.add("morphsnn export", grows=False)
 def export(work: Work) -> Trial:
     ours = Command("morphsnn export {} --out model.onnx", trained(work.usual))
-    return Trial("The model for 16×16", ours, [Imports("torch._dynamo, onnxscript, onnxruntime")])
+    return Trial("The model for 16×16", ours, [Imports("torch, onnx, onnxruntime")])
 
 
 @CASES.add("morphsnn import", grows=False)
