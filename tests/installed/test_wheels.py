@@ -12,8 +12,9 @@ import importlib, sys
 for name in sys.argv[1:]:
     importlib.import_module(name)
 """
-# The first two serve the other packages, which bring the extra `app`. Triton is never required.
-NOT_IMPORTED = ("snncore.app", "snncore.separation", ".kernels.cuda", ".__main__")
+# The first two serve the other packages, which bring the extra `app`. Triton is never required,
+# and `export` imports the graph only once it has found its extra.
+NOT_IMPORTED = ("snncore.app", "snncore.separation", ".kernels.cuda", ".onnx_graph", ".__main__")
 
 
 def files_in(folder):
