@@ -24,6 +24,18 @@ def test_files_and_events_get_the_same_answer(classifier, sweep, write, tmp_path
 
 
 @pytest.mark.parametrize(("name", "side"), [("clip.npz", 8), ("clip.npz", 48), ("clip.bin", 48)])
+def test_many_are_answered_in_order_as_each_alone(classifier, sweep, tmp_path, monkeypatch):
+    monkeypatch.setattr(morphsnn.Classifier, "batch_size", 2)
+    good = [sweep(direction, 7) for direction in ("left", "right", "down")]
+    bad = [tmp_path / "absent.npz", Events([], [], [], [], 16, 16)]
+    left, *errors, right, down = classifier.predict_each([good[0], *bad, bad[0], *good[1:]])
+    assert [isinstance(each, InputError | OSError) for each in errors] == [True] * 3
+    assert "absent.npz" in str(errors[0])
+    for found, alone in zip((left, right, down), map(classifier.predict, good), strict=True):
+        assert found.label == alone.label
+        assert found.probabilities == pytest.approx(alone.probabilities, abs=1e-5)
+
+
 def test_another_sensor_is_scaled_with_a_note(
     classifier, sweep, write, tmp_path, capsys, name, side
 ):

@@ -1,7 +1,7 @@
 """A network with its class names and framing: all that it takes to label a raw recording."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ from snncore.events.limits import MAX_DURATION_US
 from snncore.files import AnyPath
 
 BATCH_VALUES = 1 << 21
+Unreadable = InputError | OSError
 
 
 class Classifier:
@@ -93,6 +94,21 @@ class Classifier:
     def predict(self, source: Source) -> Prediction:
         """Label one recording or image: a file, events, a PIL image or a uint8 array [H, W, 3]."""
         return self._predictions([frames_of(source, self.framing)])[0]
+
+    def predict_each(self, sources: Iterable[Source]) -> Iterator[Prediction | Unreadable]:
+        """As `predict` for each in turn, but faster. One that cannot be read gives its error."""
+        remaining = iter(sources)
+        while batch := [self._frames_or_error(s) for s in islice(remaining, self.batch_size)]:
+            found = iter(
+                self._predictions([each for each in batch if isinstance(each, np.ndarray)])
+            )
+            yield from (next(found) if isinstance(each, np.ndarray) else each for each in batch)
+
+    def _frames_or_error(self, source: Source) -> NDArray[Any] | Unreadable:
+        try:
+            return frames_of(source, self.framing)
+        except (InputError, OSError) as error:
+            return error.with_traceback(None)  # It would keep the file's events in memory.
 
     def predict_windows(
         self, recording: AnyPath | Events, window_us: int, step_us: int | None = None

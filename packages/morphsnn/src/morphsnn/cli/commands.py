@@ -82,10 +82,13 @@ def predict(
     window_us, step_us = _window_and_step_us(window_ms, step_ms)
     classifier = morphsnn.load(run, device, false_alarm_rate)
     status, any_unknown = 0, False
+    whole_files = classifier.predict_each(files)
     for file in files:
         try:
             if window_us is None:
-                output.print_prediction(file, found := classifier.predict(file), as_json)
+                if isinstance(found := next(whole_files), Exception):
+                    raise found
+                output.print_prediction(file, found, as_json)
                 any_unknown |= found.label is None
                 continue
             for window in classifier.predict_windows(file, window_us, step_us):
