@@ -23,8 +23,6 @@ FIRMWARE_TOOLS = (
 WORKERS = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
 # The workers share the cores, so their idle threads must sleep and not spin.
 SHARING_CORES = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
-# Tests are small, and run faster on one thread. tests/conftest.py gives those of kernels several.
-ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 # nox itself heeds this flag only in environments that it made.
 INSTALLS = "--no-install" not in sys.argv
 
@@ -68,7 +66,7 @@ def install(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests. Those that need real recordings look in SNN_DATA, and skip without them."""
     prepare(session, "tests")
-    pytest(session, "--ignore=tests/firmware", "--ignore=tests/installed", **ONE_THREAD)
+    pytest(session, "--ignore=tests/firmware", "--ignore=tests/installed")
 
 
 @nox.session
@@ -82,8 +80,8 @@ def firmware(session: nox.Session) -> None:
     work = ROOT / "build" / "firmware"
     shutil.rmtree(work, ignore_errors=True)
     golden, images = work / "golden", work / "images"
-    shared = {"EMDD_GOLDEN": str(golden), "EMDD_IMAGES": str(images), **ONE_THREAD}
-    session.run(PYTHON, "tools/golden_vectors.py", "--out", golden, env=ONE_THREAD)
+    shared = {"EMDD_GOLDEN": str(golden), "EMDD_IMAGES": str(images)}
+    session.run(PYTHON, "tools/golden_vectors.py", "--out", golden)
     session.run(PYTHON, "tools/firmware_footprint.py", golden / "export", "--out", images)
     session.run(PYTHON, "benchmarks/firmware_cycles.py", env=shared)
     session.run(PYTHON, "benchmarks/firmware_sequential.py", env=shared)

@@ -8,31 +8,11 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-KERNEL_TESTS = (
-    *("snncore/kernels/", "snncore/neurons/", "morphsnn/model/", "ssel_gnn/test_sparse_ops"),
-    *("gen1c_mdd/test_descriptors", "gen1c_mdd/test_front_end", "gen1c_mdd/test_golden"),
-    *("ssel_gnn/test_graph_layers", "gen1c_mdd/test_corruptions"),
-)
-
 
 def pytest_configure(config):
     """Most tests take the default device and expect a CPU's bits, so only `-k cuda` sees a GPU."""
     if "cuda" not in config.option.keyword:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def several_threads_for_kernels(request):
-    """However few the other tests get, so that the sharing of a kernel's work is checked."""
-    if not request.path.relative_to(Path(__file__).parent).as_posix().startswith(KERNEL_TESTS):
-        yield
-        return
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(max(before, 2))
-    yield
-    torch.set_num_threads(before)
 
 
 @pytest.fixture(scope="session")

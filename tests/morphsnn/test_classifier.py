@@ -23,7 +23,6 @@ def test_files_and_events_get_the_same_answer(classifier, sweep, write, tmp_path
         assert classifier.predict(str(write(tmp_path / name, sweep("left")))) == prediction
 
 
-@pytest.mark.parametrize(("name", "side"), [("clip.npz", 8), ("clip.npz", 48), ("clip.bin", 48)])
 def test_many_are_answered_in_order_as_each_alone(classifier, sweep, tmp_path, monkeypatch):
     monkeypatch.setattr(morphsnn.Classifier, "batch_size", 2)
     good = [sweep(direction, 7) for direction in ("left", "right", "down")]
@@ -36,6 +35,7 @@ def test_many_are_answered_in_order_as_each_alone(classifier, sweep, tmp_path, m
         assert found.probabilities == pytest.approx(alone.probabilities, abs=1e-5)
 
 
+@pytest.mark.parametrize(("name", "side"), [("clip.npz", 8), ("clip.npz", 48), ("clip.bin", 48)])
 def test_another_sensor_is_scaled_with_a_note(
     classifier, sweep, write, tmp_path, capsys, name, side
 ):
