@@ -72,13 +72,30 @@ def test_the_caller_or_the_environment_can_give_the_unit(name, unit, tmp_path, m
         (recording(200_000, 128, 30 * 10**6), lambda t: t // 1000),
         (recording(200_000, 128, 100_000), lambda t: t * 1000),
         (recording(5000, 34, 300_000), lambda t: t * 1000 + t % 997),
+        (recording(700_000, 1000, 11 * 10**6), lambda t: t // 1000),
+        (recording(20, 34, 300), lambda t: t + 0.5),
+        (recording(20, 34, 5 * 10**6), lambda t: (UNIX_US + t) // 10**6),
     ],
-    ids=["long, in ms", "busy, in ns", "true ns"],
+    ids=["long, in ms", "busy, in ns", "true ns", "wide, in ms", "few, in us", "few, in Unix s"],
 )
 def test_each_sign_of_another_unit(events, convert, tmp_path):
     assert read_events(save(tmp_path / "a.npz", events, events.t)) == events
     with pytest.raises(InputError, match=CURE):
         read_events(save(tmp_path / "a.npz", events, convert(events.t)))
+
+
+@pytest.mark.parametrize("name", ["evt2_sparklers.raw", "evt3_driving.raw", "gen4.dat"])
+@pytest.mark.parametrize("count", [2000, 20_000, None])
+def test_no_clip_of_a_real_recording_is_read_in_another_unit(data, name, count, tmp_path):
+    events = read_events(data / "events" / "formats" / name)[:count]
+    for t in (events.t // 10**6, events.t // 1000, events.t / 1e3, events.t + 0.5, events.t * 1000):
+        with pytest.raises(InputError, match=CURE):
+            read_events(save(tmp_path / "a.npz", events, t))
+
+
+def test_even_steps_of_a_millisecond_are_no_sign(tmp_path):
+    t = np.arange(200) * 1000
+    assert read_events(save(tmp_path / "a.npz", recording(200, 346, 1), t)).t.tolist() == [*t]
 
 
 @pytest.mark.parametrize("duration_us", [500, 600 * 10**6])

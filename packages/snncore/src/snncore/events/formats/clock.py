@@ -102,7 +102,7 @@ class _Guess:
             self.check_pace()
 
     def check_pace(self) -> None:
-        if doubt := self.pace.doubt():
+        if doubt := self.pace.doubt(self.are_seconds):
             raise self._doubted(doubt)
 
     def _doubted(self, cause: str) -> InputError:
