@@ -1,16 +1,19 @@
-"""Each package's demo, run from its wheel with only its declared dependencies."""
+"""Each package's demo, from its wheel and its git URL, with only its declared dependencies."""
 
 import json
 import re
 from functools import partial
 
 import numpy as np
+import pytest
 
 from bare import ROOT
 
+pytestmark = pytest.mark.parametrize("from_git", [False, True], ids=["from_wheel", "from_git"])
 
-def test_morphsnn_learns_and_its_run_serves_the_other_commands(installed, tmp_path):
-    run = partial(installed("morphsnn").run, "morphsnn")
+
+def test_morphsnn_learns_and_its_run_serves_the_other_commands(installed, from_git, tmp_path):
+    run = partial(installed("morphsnn", from_git).run, "morphsnn")
     done = run("demo", "--out", tmp_path, "--json")
     demo = json.loads(done.stdout)
     assert "simulated" in done.stderr
@@ -32,8 +35,8 @@ def test_morphsnn_learns_and_its_run_serves_the_other_commands(installed, tmp_pa
     assert 0 < evaluation["unknown"] < 0.25 * evaluation["samples"]
 
 
-def test_gen1c_finds_faults_and_its_monitor_serves_watch(installed, tmp_path):
-    run = partial(installed("gen1c-mdd").run, "gen1c")
+def test_gen1c_finds_faults_and_its_monitor_serves_watch(installed, from_git, tmp_path):
+    run = partial(installed("gen1c-mdd", from_git).run, "gen1c")
     demo = json.loads(run("demo", "--out", tmp_path, "--json").stdout)
     assert demo["simulated"]
     assert demo["auroc"]["hot_pixel"] == 1
@@ -45,8 +48,8 @@ def test_gen1c_finds_faults_and_its_monitor_serves_watch(installed, tmp_path):
     assert "No alarm in 6.40 s" in run("watch", demo["monitor"], drive).stdout
 
 
-def test_ssel_shows_that_tampering_hurts_a_gcn_more(installed, tmp_path):
-    run = partial(installed("ssel-gnn").run, "ssel")
+def test_ssel_shows_that_tampering_hurts_a_gcn_more(installed, from_git, tmp_path):
+    run = partial(installed("ssel-gnn", from_git).run, "ssel")
     demo = json.loads(run("demo", "--out", tmp_path, "--json").stdout)
     accuracy = demo["accuracy"]
     assert accuracy["GCN"]["tampered"] < accuracy["GCN"]["clean"] - 0.05
@@ -57,8 +60,8 @@ def test_ssel_shows_that_tampering_hurts_a_gcn_more(installed, tmp_path):
     assert "--overwrite" in run("demo", "--out", tmp_path, status=1).stderr
 
 
-def test_snncore_runs_its_readme(installed):
-    environment = installed("snncore")
+def test_snncore_runs_its_readme(installed, from_git):
+    environment = installed("snncore", from_git)
     t_us = np.arange(0, 50_000, 500)
     addresses = np.random.default_rng(0).integers(2**15, size=len(t_us))
     recording = b"#!AER-DAT2.0\r\n" + np.stack([addresses, t_us], 1).astype(">u4").tobytes()

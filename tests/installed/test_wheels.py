@@ -1,6 +1,5 @@
 """What a wheel installs, and that a git URL installs the same."""
 
-import subprocess
 from importlib import metadata
 
 import pytest
@@ -29,18 +28,6 @@ def contents(environment, package):
     return files_in(environment.site / module_of(package)), described
 
 
-@pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    """Of a new repository with the working tree's packages: like a wheel, it has today's edits."""
-    folder = tmp_path_factory.mktemp("repository")
-    git = ["git", f"--git-dir={folder / '.git'}", f"--work-tree={ROOT}"]
-    git += ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", "init", "--quiet", folder], check=True)
-    subprocess.run([*git, "add", "packages", "pyproject.toml", ".gitignore"], cwd=ROOT, check=True)
-    subprocess.run([*git, "commit", "--quiet", "--no-verify", "--message=Tree"], check=True)
-    return f"git+{folder.as_uri()}"
-
-
 @pytest.mark.parametrize("package", PACKAGES)
 def test_only_the_declared_dependencies_are_there(installed, package):
     environment = installed(package)
@@ -62,9 +49,8 @@ def test_the_wheel_has_every_source_file_and_they_import(installed, package):
     environment.python(IMPORT_ALL, *wanted)
 
 
-def test_git_urls_install_what_the_wheels_do(installed, url, tmp_path):
-    sources = [f"{url}#subdirectory=packages/{package}" for package in PACKAGES]
-    environment = BareEnvironment(tmp_path, PACKAGES, sources)
+def test_git_urls_install_what_the_wheels_do(installed, git_urls, tmp_path):
+    environment = BareEnvironment(tmp_path, PACKAGES, git_urls.values())
     for package in PACKAGES:
         assert contents(environment, package) == contents(installed(package), package)
     for command in ("gen1c", "morphsnn", "ssel"):
