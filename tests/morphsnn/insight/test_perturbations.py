@@ -9,6 +9,7 @@ from torch.testing import assert_close
 
 import morphsnn
 from morphsnn import Classifier
+from morphsnn.data.samples import frames_of
 from morphsnn.framing import Framing, ImageFraming
 from morphsnn.insight.perturbations import PERTURBATIONS, perturbed_inputs
 from morphsnn.insight.robustness import robustness
@@ -82,6 +83,17 @@ def test_curves_start_at_the_accuracy_and_follow_the_seed_alone(trained, sweeps,
     assert robustness(trained, sweeps, seed=1) != found
     monkeypatch.setattr(Classifier, "batch_size", 5)
     assert robustness(trained, sweeps) == found
+
+
+def test_curves_are_those_of_a_pass_over_every_sample_at_every_level(trained, sweeps):
+    classifier, files = morphsnn.load(trained), sorted(sweeps.glob("test/*/*"))
+    frames = torch.from_numpy(np.stack([frames_of(file, classifier.framing) for file in files]))
+    truths = torch.tensor([classifier.classes.index(file.parent.name) for file in files])
+    for number, (kind, curve) in enumerate(robustness(classifier, sweeps).accuracy.items()):
+        for level, accuracy in enumerate(curve):
+            rngs = [np.random.default_rng([0, number, row]) for row in range(len(files))]
+            inputs = perturbed_inputs(frames, classifier.framing, kind, level, rngs)
+            assert share(classifier.logits(inputs.transpose(0, 1)).argmax(1) == truths) == accuracy
 
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=200), st.integers(1, 60), st.integers(0, 9))

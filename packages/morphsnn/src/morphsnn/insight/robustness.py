@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from morphsnn.classifier import Classifier
 from morphsnn.data.labels import class_indices
@@ -13,6 +14,7 @@ from morphsnn.evaluation import judged_samples
 from morphsnn.insight.perturbations import LEVELS, PERTURBATIONS, perturbed_inputs
 from morphsnn.insight.sampling import SAMPLES, check_draw, draw
 from morphsnn.loading import opened
+from morphsnn.model import MorphSNN
 from snncore.devices import without_tf32
 from snncore.files import AnyPath
 
@@ -54,13 +56,27 @@ def measure_robustness(classifier: Classifier, samples: Sequence[Sample], seed: 
     done = 0
     for batch in batches_of(samples, framing, classifier.batch_size, "Perturbing"):
         frames, rows = batch.to(model.head.weight.device), range(done, done + len(batch))
-        right[:, 0] += int((classifier.logits(frames).argmax(1) == truths[rows]).sum())
+        clean = framing.inputs(frames)
+        clean_answers = model(clean).argmax(1)
+        right[:, 0] += int((clean_answers.cpu() == truths[rows]).sum())
         for number, kind in enumerate(PERTURBATIONS):
+            before, answers = clean, clean_answers
             for level in LEVELS[1:]:
                 # Levels share their draws, so a higher one adds to the damage of a lower one.
                 rngs = [np.random.default_rng([seed, number, row]) for row in rows]
-                logits = model(perturbed_inputs(frames, framing, kind, level, rngs))
-                right[number, level] += int((logits.argmax(1).cpu() == truths[rows]).sum())
+                inputs = perturbed_inputs(frames, framing, kind, level, rngs)
+                before, answers = inputs, _answers(model, inputs, before, answers)
+                right[number, level] += int((answers.cpu() == truths[rows]).sum())
         done = rows.stop
     accuracy = dict(zip(PERTURBATIONS, (right / len(samples)).tolist(), strict=True))
     return Robustness(len(samples), accuracy)
+
+
+def _answers(model: MorphSNN, inputs: Tensor, before: Tensor, answers: Tensor) -> Tensor:
+    """An input that is as `before` keeps its answer: most lose no frame from level to level."""
+    changed = (inputs != before).any(dim=(0, 2, 3, 4))
+    answers = answers.clone()
+    if changed.any():
+        chosen = inputs if changed.all() else inputs[:, changed]
+        answers[changed] = model(chosen).argmax(1)
+    return answers
