@@ -1,6 +1,8 @@
 import os
 import shutil
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,9 +11,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import morphsnn
 from morphsnn import Framing
-from morphsnn.data import cache, parallel, recordings, samples, survey
+from morphsnn.data import cache, kept_frames, parallel, recordings, samples, survey
 from morphsnn.data.frame_file import FrameFile
+from morphsnn.data.framing_plan import plan_for_events
 from morphsnn.data.layout import find_samples
 from snncore.errors import InputError
 from snncore.events import read_events, to_frames
@@ -42,6 +46,57 @@ def test_a_second_use_reads_no_recording(folder, monkeypatch):
     assert_current(folder)
 
 
+@pytest.fixture
+def reads(monkeypatch):
+    """How often each file is decoded."""
+    counts, read = Counter(), recordings.read_with_stated_size
+
+    def counted(path, **options):
+        counts[path] += 1
+        return read(path, **options)
+
+    monkeypatch.setattr(recordings, "read_with_stated_size", counted)
+    return counts
+
+
+def test_each_workflow_decodes_a_recording_once(sweeps, folder, quick, tmp_path, reads):
+    for work in (
+        partial(morphsnn.train, sweeps, tmp_path / "run", quick()),
+        partial(morphsnn.train, sweeps, tmp_path / "tuned", quick(), start_from=tmp_path / "run"),
+        partial(morphsnn.calibrate, tmp_path / "run", sweeps),
+        partial(morphsnn.compare_detectors, tmp_path / "run", sweeps, folder),
+    ):
+        reads.clear()
+        work()
+        assert [reads[path] for path in sweeps.rglob("*.bin")] == [1] * 72
+
+
+@pytest.mark.parametrize("counts", ["raw", "log", "binary"])
+@pytest.mark.parametrize(
+    ("most_bytes", "decoded_again"), [(1 << 20, "ad"), (1, "acde"), (0, "abcde")]
+)
+def test_kept_frames_are_those_of_a_second_decoding(
+    tmp_path, sweep, write, monkeypatch, reads, counts, most_bytes, decoded_again
+):
+    """The sensor grows at b. Of the small ones after it, c states no size, and d is scaled."""
+    monkeypatch.setattr(kept_frames, "MOST_BYTES", most_bytes)
+    for name, side in {"a.bin": 12, "b.bin": 16, "c.bin": 12, "d.npz": 12, "e.npz": 16}.items():
+        write(tmp_path / "left" / name, sweep("left", ord(name[0]), side, side))
+    plan, found = partial(plan_for_events, morphsnn.Settings(counts=counts)), find_samples(tmp_path)
+    survey.survey_files(found, kept := kept_frames.KeptFrames(plan))
+    reads.clear()
+    frames = np.stack([*samples.framed(found, plan(16, 16), scaled := set(), kept)])
+    assert ("".join(path.stem for path in reads), scaled) == (decoded_again, {"left/d.npz"})
+    np.testing.assert_array_equal(frames, [*samples.framed(found, plan(16, 16))], strict=True)
+
+
+def test_frames_kept_for_another_framing_are_not_served(folder):
+    found, kept = find_samples(folder), kept_frames.KeptFrames(Framing)
+    survey.survey_files(found, kept)
+    assert kept.take(found[0], Framing(16, 16)) is not None
+    assert kept.take(found[1], Framing(16, 16, by="time")) is None
+
+
 def test_a_cache_made_at_four_steps_is_not_served_at_eight(folder):
     assert_current(folder, bins=4)
     assert_current(folder, bins=8)
@@ -56,7 +111,7 @@ def test_a_cache_that_was_cut_off_is_rebuilt(folder, suffix, kept):
 
 
 def test_an_interruption_mid_write_leaves_no_frames(folder, monkeypatch):
-    def interrupted(found, framing):
+    def interrupted(found, framing, kept):
         yield next(samples.framed(found, framing))
         raise KeyboardInterrupt
 

@@ -6,6 +6,7 @@ from itertools import chain
 
 from morphsnn.classifier import Classifier
 from morphsnn.data.gestures import with_gesture_names
+from morphsnn.data.kept_frames import KeptFrames
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_samples, held_out
 from morphsnn.data.samples import Sample, batches_of, require_kind
@@ -61,13 +62,17 @@ def samples_for(
 
 
 def judge(
-    classifier: Classifier, samples: Sequence[Sample], part: str, team: Team = ALONE
+    classifier: Classifier,
+    samples: Sequence[Sample],
+    part: str,
+    team: Team = ALONE,
+    kept: KeptFrames | None = None,
 ) -> Evaluation:
     """Read, frame and classify the samples a batch at a time. Each rank takes whole batches."""
     truths = class_indices(samples, classifier.classes)
     detector, answers, unknown = classifier.detector, [], 0
     own = samples[team.share(len(samples), classifier.batch_size)]
-    for frames in batches_of(own, classifier.framing, classifier.batch_size, "Evaluating"):
+    for frames in batches_of(own, classifier.framing, classifier.batch_size, "Evaluating", kept):
         evidence = classifier.evidence(frames)
         answers += evidence.logits.argmax(1).tolist()
         if detector:

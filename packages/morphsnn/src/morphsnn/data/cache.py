@@ -14,6 +14,7 @@ from pathlib import Path
 
 from morphsnn.data.cifar_batches import is_in_batch
 from morphsnn.data.frame_file import FrameFile
+from morphsnn.data.kept_frames import KeptFrames
 from morphsnn.data.samples import Sample, framed
 from morphsnn.data.survey import FileFacts, Survey, contents, digest, digest_of_rows, survey_files
 from morphsnn.framing import AnyFraming, Framing
@@ -27,22 +28,24 @@ from snncore.files import written_whole
 VERSION = 4
 
 
-def cached_survey(samples: Sequence[Sample], folder: Path, team: Team = ALONE) -> Survey:
+def cached_survey(
+    samples: Sequence[Sample], folder: Path, team: Team = ALONE, kept: KeptFrames | None = None
+) -> Survey:
     stamps = digest_of_rows(map(_stamp, samples))
     team.require_same({"data": stamps})
     path = folder / f"{digest([VERSION, chosen_unit_us(), stamps])}.survey"
-    survey = _survey_in(path, samples) if team.leads else None
+    survey = _survey_in(path, samples, kept) if team.leads else None
     team.wait()
     team.require_seen(path)
     return survey or _survey_in(path, samples)
 
 
-def _survey_in(path: Path, samples: Sequence[Sample]) -> Survey:
+def _survey_in(path: Path, samples: Sequence[Sample], kept: KeptFrames | None = None) -> Survey:
     paths = list(dict.fromkeys(sample.path for sample in samples))
     with suppress(FileNotFoundError, ValueError, TypeError):
         rows = json.loads(path.read_bytes())
         return dict(zip(paths, (FileFacts(*row) for row in rows), strict=True))
-    facts = survey_files(samples)
+    facts = survey_files(samples, kept)
     path.parent.mkdir(parents=True, exist_ok=True)
     with written_whole(path) as scratch:
         scratch.write_bytes(json.dumps(facts).encode())
@@ -50,17 +53,22 @@ def _survey_in(path: Path, samples: Sequence[Sample]) -> Survey:
 
 
 def cached_frames(
-    samples: Sequence[Sample], survey: Survey, framing: AnyFraming, folder: Path, team: Team = ALONE
+    samples: Sequence[Sample],
+    survey: Survey,
+    framing: AnyFraming,
+    folder: Path,
+    team: Team = ALONE,
+    kept: KeptFrames | None = None,
 ) -> FrameFile:
     sources = sorted({sample.dataset or "" for sample in samples})
     name = digest([VERSION, chosen_unit_us(), asdict(framing), sources, contents(samples, survey)])
     cache = FrameFile(folder / f"{name}.frames", framing)
-    team.lead(lambda: _fill(cache, samples))
+    team.lead(lambda: _fill(cache, samples, kept))
     team.require_seen(cache.path)
     return cache
 
 
-def _fill(cache: FrameFile, samples: Sequence[Sample]) -> None:
+def _fill(cache: FrameFile, samples: Sequence[Sample], kept: KeptFrames | None) -> None:
     if cache.holds(len(samples)):
         return
     folder, framing = cache.path.parent, cache.framing
@@ -70,7 +78,7 @@ def _fill(cache: FrameFile, samples: Sequence[Sample]) -> None:
             f"{folder}: has no room for {math.ceil(size / 2**20):,} MiB of frames; "
             "give --cache a folder on a larger disk, or lower --frame-size"
         )
-    cache.write(track(framed(samples, framing), "Framing", len(samples)))
+    cache.write(track(framed(samples, framing, kept=kept), "Framing", len(samples)))
 
 
 def _least_bytes(framing: AnyFraming) -> int:

@@ -35,7 +35,7 @@ class FrameFile:
         offsets = array("q", [0])
         with written_whole(self.path) as scratch, scratch.open("wb") as file:
             for frames in samples:
-                offsets.append(offsets[-1] + file.write(_narrowed(frames).data))
+                offsets.append(offsets[-1] + file.write(narrowed(frames).data))
             file.write(offsets)
 
     def holds(self, count: int) -> bool:
@@ -75,7 +75,8 @@ class FrameFile:
             return int(np.frombuffer(file.read(), np.int64)[0])
 
 
-def _narrowed(frames: NDArray[Any]) -> NDArray[Any]:
+def narrowed(frames: NDArray[Any]) -> NDArray[Any]:
+    """The frames in the smallest type that holds them exactly."""
     if frames.dtype != np.float32 or (largest := frames.max()) >= 1 << 16:
         return frames
     whole = frames.astype(np.uint8 if largest < 1 << 8 else np.uint16)

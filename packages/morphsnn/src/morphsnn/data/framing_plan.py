@@ -17,8 +17,12 @@ MAX_FRAME_VALUES = 1 << 26
 
 def plan_framing(survey: Survey, settings: Settings) -> AnyFraming:
     """A framing of the survey's kind, with what the settings leave open chosen from the data."""
-    are_images = next(iter(survey.values())).is_image
-    framing = _for_images(survey, settings) if are_images else _for_events(survey, settings)
+    framing: AnyFraming
+    if next(iter(survey.values())).is_image:
+        framing = _for_images(survey, settings)
+    else:
+        sensor = sensor_size(survey, settings.sensor_width, settings.sensor_height)
+        framing = plan_for_events(settings, *sensor)
     if math.prod(framing.input_shape) > MAX_FRAME_VALUES:
         cure = "lower --frame-size" if settings.frame_size else "raise --downsample"
         raise InputError(
@@ -28,13 +32,13 @@ def plan_framing(survey: Survey, settings: Settings) -> AnyFraming:
     return framing
 
 
-def _for_events(survey: Survey, settings: Settings) -> Framing:
+def plan_for_events(settings: Settings, width: int, height: int) -> Framing:
     """Downsample by the least whole factor that leaves at most 64×64 pixels' worth.
 
     With a frame size, it is the largest factor that leaves nothing to enlarge. A preset keeps
-    the side that all its stages need.
+    the side that all its stages need. A sensor in the settings overrules `width` and `height`.
     """
-    width, height = sensor_size(survey, settings.sensor_width, settings.sensor_height)
+    width, height = settings.sensor_width or width, settings.sensor_height or height
     if size := settings.frame_size:
         fitting = max(1, min(width, height) // size)
     else:

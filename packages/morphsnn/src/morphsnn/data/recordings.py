@@ -48,8 +48,11 @@ def read_sized(path: Path, is_public: bool = False) -> tuple[Events, bool]:
 def read_recording(path: Path, framing: Framing, sensor: Sensor | None = None) -> Events:
     """The file's events: on `sensor`, or else the one that it states, or else the framing's."""
     events, is_stated = read_sized(path, is_public=bool(sensor))
-    if sensor:
-        return on_sensor(events, sensor)
+    return on_sensor(events, sensor) if sensor else placed(events, is_stated, framing)
+
+
+def placed(events: Events, is_stated: bool, framing: Framing) -> Events:
+    """On the framing's sensor, unless their file settles another."""
     return events if is_stated or framing.fits(events) else framing.on_sensor(events)
 
 

@@ -23,6 +23,8 @@ from snncore.files import AnyPath
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from morphsnn.data.kept_frames import KeptFrames
+
 Source = AnyPath | Events | Image.Image | NDArray[np.uint8]
 Part = Literal["train", "validation", "test"]
 
@@ -78,13 +80,17 @@ def frames_of(source: Source, framing: AnyFraming) -> NDArray[Any]:
 
 
 def batches_of(
-    samples: Sequence[Sample], framing: AnyFraming, batch_size: int, title: str
+    samples: Sequence[Sample],
+    framing: AnyFraming,
+    batch_size: int,
+    title: str,
+    kept: "KeptFrames | None" = None,
 ) -> Iterator["Tensor"]:
     """[B, *framing.shape] for the samples in order, under a progress bar."""
     import torch
 
     rescaled: set[str] = set()
-    frames = track(framed(samples, framing, rescaled), title, len(samples))
+    frames = track(framed(samples, framing, rescaled, kept), title, len(samples))
     while batch := list(islice(frames, batch_size)):
         yield torch.from_numpy(np.stack(batch))
     if rescaled and isinstance(framing, Framing):
@@ -93,9 +99,21 @@ def batches_of(
 
 
 def framed(
-    samples: Sequence[Sample], framing: AnyFraming, rescaled: set[str] | None = None
+    samples: Sequence[Sample],
+    framing: AnyFraming,
+    rescaled: set[str] | None = None,
+    kept: "KeptFrames | None" = None,
 ) -> Iterator[NDArray[Any]]:
     """Each sample's frames in turn. The names of those from another sensor join `rescaled`."""
+    ready = [kept and kept.take(sample, framing) for sample in samples]
+    missing = [sample for sample, frames in zip(samples, ready, strict=True) if frames is None]
+    others = _read_and_framed(missing, framing, rescaled)
+    return (next(others) if each is None else np.asarray(each, framing.dtype) for each in ready)
+
+
+def _read_and_framed(
+    samples: Sequence[Sample], framing: AnyFraming, rescaled: set[str] | None
+) -> Iterator[NDArray[Any]]:
     if isinstance(framing, ImageFraming):
         paths = [sample.path for sample in samples]
         return decoded(lambda path: _image_frames(path, framing), paths, paths)

@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from morphsnn.data.cifar_batches import is_in_batch
 from morphsnn.data.images import checked_size, image_bytes
+from morphsnn.data.kept_frames import KeptFrames
 from morphsnn.data.parallel import decoded
 from morphsnn.data.recordings import on_sensor, read_sized, require_events
 from morphsnn.data.samples import Sample, events_of
@@ -30,7 +32,7 @@ class FileFacts(NamedTuple):
 Survey = Mapping[Path, FileFacts]
 
 
-def survey_files(samples: Sequence[Sample]) -> list[FileFacts]:
+def survey_files(samples: Sequence[Sample], kept: KeptFrames | None = None) -> list[FileFacts]:
     """The facts of each different file, in order. A damaged or empty one is an error."""
     if samples[0].is_image:
         paths = list(dict.fromkeys(sample.path for sample in samples))
@@ -38,22 +40,25 @@ def survey_files(samples: Sequence[Sample]) -> list[FileFacts]:
     by_file = defaultdict(list)
     for sample in samples:
         by_file[sample.path].append(sample)
-    found = decoded(_recording_facts, list(by_file.values()), list(by_file))
+    found = decoded(partial(_recording_facts, kept=kept), list(by_file.values()), list(by_file))
     results = list(track(found, "Checking recordings", len(by_file)))
     if blank := [name for _, names in results for name in names]:
         say(f"Keeping samples without events, as blank frames: {some_of(blank)}")
     return [facts for facts, _ in results]
 
 
-def _recording_facts(inside: Sequence[Sample]) -> tuple[FileFacts, list[str]]:
+def _recording_facts(
+    inside: Sequence[Sample], kept: KeptFrames | None
+) -> tuple[FileFacts, list[str]]:
     """The facts of the file that these samples share, and the names of the empty ones."""
     path, sensor = inside[0].path, inside[0].sensor
     events, is_stated = read_sized(path, is_public=bool(sensor))
     events = on_sensor(events, sensor) if sensor else require_events(events, path)
     blank = [sample.name for sample in inside if not len(events_of(sample, events))]
-    return FileFacts(
-        events.width, events.height, file_digest(path), bool(sensor) or is_stated
-    ), blank
+    is_stated = is_stated or bool(sensor)
+    if kept:
+        kept.keep(inside, events, is_stated)
+    return FileFacts(events.width, events.height, file_digest(path), is_stated), blank
 
 
 def _image_facts(path: Path) -> FileFacts:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 
 from morphsnn.classifier import Classifier
+from morphsnn.data.kept_frames import KeptFrames
 from morphsnn.data.labels import class_indices
 from morphsnn.data.samples import Sample, batches_of
 from morphsnn.data.split import with_validation
@@ -36,7 +37,7 @@ def calibrate(
     untaught = Detector(detector, false_alarm_rate)
     classifier = opened(run, device)
     check_suited(detector, classifier.model.config.plastic)
-    familiar = read_familiar(classifier, split_for(classifier, data, manifest, dataset))
+    familiar = read_familiar(classifier, *split_for(classifier, data, manifest, dataset))
     calibrated = copy.copy(classifier)
     calibrated.detector = familiar.taught(untaught)
     return calibrated
@@ -44,8 +45,11 @@ def calibrate(
 
 def split_for(
     classifier: Classifier, data: AnyPath, manifest: AnyPath | None, dataset: str | None
-) -> list[Sample]:
-    """Training's own split, if this is its data. No recording that it learnt from validates."""
+) -> tuple[list[Sample], KeptFrames]:
+    """Training's own split, if this is its data, and the frames that checking the files gave.
+
+    No recording that the classifier learnt from validates.
+    """
     samples, classes = samples_for(classifier, data, manifest, dataset), classifier.classes
     present = class_indices([each for each in samples if each.part in (None, "train")], classes)
     if missing := [classes[index] for index in sorted(set(range(len(classes))) - set(present))]:
@@ -54,7 +58,8 @@ def split_for(
             "give data with every class, such as the folder that it was trained on"
         )
     paths = dict.fromkeys(sample.path for sample in samples)
-    survey = dict(zip(paths, survey_files(samples), strict=True))
+    kept = KeptFrames(lambda *_: classifier.framing)
+    survey = dict(zip(paths, survey_files(samples, kept), strict=True))
     settings = Settings().model_dump() | classifier.settings
     samples = with_validation(samples, survey, settings["validation_share"], settings["seed"])
     if trained := classifier.trained_digests():
@@ -72,15 +77,15 @@ def split_for(
             f"{data}: the classifier learnt from all that could validate it; add new samples, "
             "in a folder named validation"
         )
-    return samples
+    return samples, kept
 
 
-def read_familiar(classifier: Classifier, samples: Sequence[Sample]) -> Familiar:
+def read_familiar(classifier: Classifier, samples: Sequence[Sample], kept: KeptFrames) -> Familiar:
     seen = [sample for sample in samples if sample.part != "test"]
 
     def read(rows: list[int]) -> Iterator[torch.Tensor]:
         chosen = [seen[row] for row in rows]
-        return batches_of(chosen, classifier.framing, classifier.batch_size, "Calibrating")
+        return batches_of(chosen, classifier.framing, classifier.batch_size, "Calibrating", kept)
 
     labels = torch.tensor(class_indices(seen, classifier.classes))
     return Familiar.gather(classifier, seen, labels, read)

@@ -8,6 +8,7 @@ from typing import Any
 from torch import Tensor
 
 from morphsnn.classifier import Classifier
+from morphsnn.data.kept_frames import KeptFrames
 from morphsnn.data.labels import class_indices
 from morphsnn.data.layout import find_inputs
 from morphsnn.data.samples import Sample, batches_of, require_kind
@@ -90,12 +91,14 @@ def compare_detectors(
     classifier = opened(run, device)
     unfamiliar = find_inputs(Path(unknown))
     require_kind(unfamiliar, classifier.framing, unknown)
-    samples = split_for(classifier, data, manifest, dataset)
+    samples, kept = split_for(classifier, data, manifest, dataset)
     tested = [sample for sample in samples if sample.part == "test"]
     class_indices(tested, classifier.classes)  # Another class would pass for a known input.
     strangers = _evidence(classifier, unfamiliar, "Reading unfamiliar inputs")
-    familiar = read_familiar(classifier, samples)
-    known = _evidence(classifier, tested, "Reading known inputs") if tested else familiar.validation
+    familiar = read_familiar(classifier, samples, kept)
+    known = familiar.validation
+    if tested:
+        known = _evidence(classifier, tested, "Reading known inputs", kept)
     rate = (classifier.detector or Detector()).false_alarm_rate
     trials = {}
     for name in METHODS:
@@ -105,6 +108,8 @@ def compare_detectors(
     return Comparison("test" if tested else "validation", trials)
 
 
-def _evidence(classifier: Classifier, samples: Sequence[Sample], title: str) -> Evidence:
-    batches = batches_of(samples, classifier.framing, classifier.batch_size, title)
+def _evidence(
+    classifier: Classifier, samples: Sequence[Sample], title: str, kept: KeptFrames | None = None
+) -> Evidence:
+    batches = batches_of(samples, classifier.framing, classifier.batch_size, title, kept)
     return Evidence.join(map(classifier.evidence, batches))

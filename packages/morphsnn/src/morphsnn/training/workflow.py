@@ -9,7 +9,8 @@ import torch
 
 from morphsnn.classifier import Classifier
 from morphsnn.data.cache import cached_frames, cached_survey
-from morphsnn.data.framing_plan import plan_framing
+from morphsnn.data.framing_plan import plan_for_events, plan_framing
+from morphsnn.data.kept_frames import KeptFrames
 from morphsnn.data.labels import class_indices, class_names
 from morphsnn.data.layout import find_samples
 from morphsnn.data.samples import Sample, require_kind
@@ -79,7 +80,12 @@ def train(
     with team.writing(run.path, run.locked):
         if not overwrite:  # Other settings can be refused before any recording is read.
             team.lead(lambda: run.require_own(origin))
-        survey = cached_survey(samples, cache_folder, team)
+        kept = KeptFrames(
+            lambda *sensor: (
+                start.classifier.framing if start else plan_for_events(settings, *sensor)
+            )
+        )
+        survey = cached_survey(samples, cache_folder, team, kept)
         samples = with_validation(samples, survey, settings.validation_share, settings.seed)
         trained_with = {**origin, "data": data_digest(samples, survey)}
         team.require_same({"labels or parts": trained_with["data"]})
@@ -105,7 +111,7 @@ def train(
         report_rescaled(survey, framing)
         seen = [index for index, sample in enumerate(samples) if sample.part != "test"]
         familiar = [samples[index] for index in seen]
-        frames = cached_frames(familiar, survey, framing, cache_folder, team)
+        frames = cached_frames(familiar, survey, framing, cache_folder, team, kept)
         held = [sample.part == "validation" for sample in familiar]
         fit = Fit(trainer, classifier, frames, torch.tensor(labels)[seen], held, run.checkpoint)
 
@@ -124,7 +130,7 @@ def train(
         if team.leads:
             classifier.save(run.model, overwrite=True)
         tested = [sample for sample in samples if sample.part == "test"]
-        test = judge(classifier, tested, "test", team) if tested else None
+        test = judge(classifier, tested, "test", team, kept) if tested else None
         report = Report(fit.history, best_of(fit.history).number, validation, test)
         if team.leads:
             RUN_JSON.write(run.report, report.to_dict())
