@@ -5,12 +5,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.datasets import load_digits
 
+from morphsnn.demo.plan import DURATION_US, SENSOR_SIDE, TEST_SHARE
 from snncore.app.progress import track
 from snncore.events import moving_image, write_events
-
-SENSOR_SIDE = 16
-DURATION_US = 100_000
-TEST_SHARE = 0.2
 
 
 def write_digits(folder: Path) -> None:

@@ -3,19 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphsnn.demo.digits import SENSOR_SIDE, write_digits
-from morphsnn.report.workflow import write_report
+from morphsnn.demo.plan import ROBUSTNESS_SAMPLES, SENSOR_SIDE, SETTINGS
+from morphsnn.demo.warm_up import compiling_meanwhile
 from morphsnn.scores import Evaluation
-from morphsnn.settings import Settings
-from morphsnn.training.workflow import train
 from snncore.app.progress import say
 from snncore.files import AnyPath
-
-# Small enough for a first look. In so few epochs, the default augmentation only slows learning.
-SETTINGS = Settings(
-    stages=1, epochs=9, zoom=0, rotation_deg=0, erase=0, drop=0, gain=1, polarity_gain=1
-)
-ROBUSTNESS_SAMPLES = 120
 
 
 @dataclass(frozen=True)
@@ -34,7 +26,12 @@ def run_demo(out: AnyPath, *, device: str = "auto", overwrite: bool = False) -> 
     say(
         "These events are simulated: scikit-learn's handwritten digits, moved before a model camera"
     )
-    write_digits(data)
+    with compiling_meanwhile(device):  # Importing and simulating leave the other cores idle.
+        from morphsnn.demo.digits import write_digits
+        from morphsnn.report.workflow import write_report
+        from morphsnn.training.workflow import train
+
+        write_digits(data)
     report = train(data, run, SETTINGS, device=device, overwrite=overwrite)
     assert report.test is not None
 
