@@ -4,12 +4,12 @@ Names are drawn with `parse_math=False`, so that a class such as "$5 or $10" sta
 """
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from snncore.app.text import printable
 TRAINING_COLOUR = "#777777"
 VALIDATION_COLOUR = "#2166ac"
 MAX_STEPS = 8
+MAX_TALLNESS = 4
 MAX_NAMED_CLASSES = 30
 MAX_CELLS = 200
 
@@ -67,31 +68,35 @@ def shown_steps(steps: int) -> list[int]:
     return [round(step) for step in np.linspace(0, steps - 1, min(steps, MAX_STEPS))]
 
 
-def draw_steps(panels: Iterable[Axes], frames: NDArray[Any], steps: list[int]) -> None:
-    """Some steps of frames [T, 2, H, W], with ON minus OFF as colour, or an image at each step."""
+def step_pictures(frames: NDArray[Any], steps: list[int]) -> NDArray[np.uint8]:
+    """RGB [steps, H, W, 3] of frames [T, 2, H, W], with ON minus OFF as colour, or of an image."""
     if is_image(frames):
-        for axes in panels:
-            axes.imshow(frames[0].transpose(1, 2, 0))
-        return
+        return frames[[0] * len(steps)].transpose(0, 2, 3, 1)
     signed = frames[steps, 1].astype(np.float32) - frames[steps, 0]
     # A few hot pixels would leave all the others white.
     limit = np.quantile(np.abs(signed[signed != 0]), 0.99) if signed.any() else 1
-    for axes, frame in zip(panels, signed, strict=True):
-        axes.imshow(frame, cmap="bwr", vmin=-limit, vmax=limit, interpolation="nearest")
+    return np.asarray(colormaps["bwr"](0.5 + signed / (2 * limit), bytes=True))[..., :3]
 
 
 def frames_figure(examples: Mapping[str, NDArray[Any]]) -> Figure:
-    """One column for each titled example, [T, 2, H, W] or an image [1, 3, H, W]."""
+    """One column for each titled example, [T, 2, H, W] or an image [1, 3, H, W].
+
+    They are tiles of one picture, since each further pair of axes is slow to make and lay out.
+    """
     first = next(iter(examples.values()))
-    steps = shown_steps(len(first))
-    size = (0.88 * len(examples) + 0.3, 0.88 * len(steps) + 0.6)
-    figure, grid = blank_axes(size, len(steps), len(examples))
-    for column, (title, frames) in zip(grid.T, examples.items(), strict=True):
-        column[0].set_title("\n".join(map(_wrapped, title.split("\n"))), size=8, parse_math=False)
-        draw_steps(column, frames, steps)
+    steps, tallness = shown_steps(len(first)), min(first.shape[2] / first.shape[3], MAX_TALLNESS)
+    rows, columns = len(steps), len(examples)
+    figure, ((axes,),) = blank_axes((0.88 * columns + 0.6, 0.88 * tallness * rows + 0.6), 1, 1)
+    tiles = np.hstack([np.concatenate(step_pictures(each, steps)) for each in examples.values()])
+    axes.imshow(tiles, extent=(0, columns, rows, 0), aspect=tallness, interpolation="nearest")
+    axes.vlines(range(1, columns), 0, rows, "#999999", linewidth=0.8)
+    axes.hlines(range(1, rows), 0, columns, "#999999", linewidth=0.8)
+    titles = ["\n".join(map(_wrapped, title.split("\n"))) for title in examples]
+    axes.xaxis.set(visible=True, ticks_position="top")
+    axes.set_xticks(np.arange(columns) + 0.5, titles, size=8, parse_math=False)
     if not is_image(first):
-        for step, axes in zip(steps, grid[:, 0], strict=True):
-            axes.set_ylabel(f"Step {step + 1}", fontsize=9)
+        axes.set_yticks(np.arange(rows) + 0.5, [f"Step {step + 1}" for step in steps], size=9)
+    axes.tick_params(length=0)
     return figure
 
 

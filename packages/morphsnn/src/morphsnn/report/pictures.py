@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from morphsnn.insight.example import Example
-from morphsnn.plots import add_legend, blank_axes, draw_steps, shown_steps
+from morphsnn.plots import add_legend, blank_axes, shown_steps, step_pictures
 from morphsnn.report.findings import Embedding
 from snncore.app.text import printable
 
@@ -28,7 +28,8 @@ def graphs_figure(example: Example) -> Figure:
     steps, rows = shown_steps(len(example.graphs[0])), 1 + len(example.graphs)
     side = min(1.7, 8 / len(steps))
     figure, grid = blank_axes((side * len(steps) + 1.6, side * rows + 0.3), rows, len(steps))
-    draw_steps(grid[0], example.frames, steps)
+    for axes, picture in zip(grid[0], step_pictures(example.frames, steps), strict=True):
+        axes.imshow(picture, interpolation="nearest")
     grid[0, 0].set_ylabel("Input")
     for stage, (panels, graphs) in enumerate(zip(grid[1:], example.graphs, strict=True)):
         undirected = (graphs + graphs.swapaxes(1, 2))[steps] / 2
