@@ -66,7 +66,7 @@ def install(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests. Those that need real recordings look in SNN_DATA, and skip without them."""
     prepare(session, "tests")
-    pytest(session, "--ignore=tests/firmware", "--ignore=tests/installed")
+    pytest(session, "--ignore=tests/firmware")
 
 
 @nox.session

@@ -1,7 +1,12 @@
 """Whether torchrun started this process, and its place among the others."""
 
 import os
+import threading
+import time
 from typing import NamedTuple
+
+# Noted before the slow imports: a torchrun that is killed during them leaves another parent.
+_FIRST_PARENT = os.getppid()
 
 
 class Launch(NamedTuple):
@@ -19,3 +24,14 @@ def this_launch() -> Launch:
         return Launch()
     names = "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"
     return Launch(True, *(int(os.environ[name]) for name in names))
+
+
+def end_with_launcher() -> None:
+    """The ranks of a torchrun that was killed would wait for it, or work on and keep their lock."""
+
+    def watch() -> None:
+        while os.getppid() == _FIRST_PARENT:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

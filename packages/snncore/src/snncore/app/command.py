@@ -56,7 +56,9 @@ def new_app(summary: str) -> typer.Typer:
 def run(app: typer.Typer, name: str, arguments: Sequence[str] | None) -> NoReturn:
     if arguments is None:  # The process is ours alone.
         arguments = sys.argv[1:]
-        atexit.register(gc.freeze)  # Or exit would search all of torch's objects for garbage.
+        # Or the imports, and then exit, would search all of torch's objects for garbage.
+        gc.set_threshold(10_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of some name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

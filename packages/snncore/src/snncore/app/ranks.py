@@ -7,8 +7,6 @@ knows where the others will next wait, and tells them there.
 import atexit
 import json
 import os
-import threading
-import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -26,7 +24,7 @@ from torch.distributed import PrefixStore, TCPStore  # type: ignore[attr-defined
 from snncore.app.team import Item, Team
 from snncore.app.text import error_text
 from snncore.errors import InputError
-from snncore.launch import Launch
+from snncore.launch import Launch, end_with_launcher
 
 # Rank 0 may work alone for days. A rank that dies is noticed by its closed connection.
 PATIENCE = timedelta(days=20)
@@ -35,7 +33,7 @@ PATIENCE = timedelta(days=20)
 class Ranks(Team):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
-        threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+        end_with_launcher()
         is_ours = not distributed.is_initialized()
         self._leave = PartialState(cpu=True, backend="gloo").destroy_process_group
         if is_ours:
@@ -142,13 +140,6 @@ class Ranks(Team):
                 "and repeat the command on every machine to resume"
             )
             raise self._known_to_all from error
-
-
-def _end_with_parent(parent: int) -> None:
-    """The ranks of a torchrun that was killed would work on unseen, and keep their lock."""
-    while os.getppid() == parent:
-        time.sleep(0.1)
-    os._exit(1)
 
 
 def _share_cores(ranks: int) -> None:
