@@ -64,6 +64,9 @@ class Store:
 
     def _claim(self, settings: Mapping[str, Any], overwrite: bool) -> None:
         self.discard(".*")  # What a kill left half written.
+        for whole in self.settings, self.json, self.page:
+            for scratch in whole.parent.glob(f".{'[0-9a-f]' * 8}.{whole.name}"):
+                scratch.unlink()
         if overwrite:
             self.discard("*")
             self.json.unlink(missing_ok=True)
