@@ -143,11 +143,15 @@ def test_watch_says_when_and_what_and_saves_a_report(gen1c, drives, monitor, tmp
     assert "not a report" in gen1c(*command[:-1], file, "--overwrite", fails=True)
 
 
-def test_benchmark_prints_the_table_and_writes_the_report(gen1c, drives, tmp_path):
-    command = ["benchmark", drives[0].parent, "--out", tmp_path, "--host-width", 2, "--window", 16]
+def test_benchmark_prints_the_table_and_writes_the_report(gen1c, drives, tmp_path, monkeypatch):
+    monkeypatch.setattr("gen1c_mdd.detectors.baselines.flow.MAX_CHECKS", 1)
+    command = ["benchmark", *drives[:3], "--out", tmp_path, "--downsample", 2]
+    command += ["--host-width", 2, "--window", 16]
     text = gen1c(*command)
     assert "simulated" in text.lower()
     assert "Hot pixels" in text
+    assert (tmp_path / "report.html").read_text("utf-8").count("<img") == 11
+    monkeypatch.setattr("gen1c_mdd.benchmark.Report._sections", lambda _: [])
     assert json.loads(gen1c(*command, "--json")) == json.loads(
         (tmp_path / "report.json").read_text()
     )

@@ -8,6 +8,14 @@ def without_pages(monkeypatch):
         monkeypatch.setattr(f"{report}._sections", lambda _: [])
 
 
+@pytest.fixture
+def without_plots(monkeypatch):
+    """The benchmark's page then has only its words and tables."""
+    curves = "severity_curves", "window_curves", "detector_curves"
+    for plot in *curves, "family_bars", "overlap_maps":
+        monkeypatch.setattr(f"gen1c_mdd.benchmark.page.plots.{plot}", lambda *_: None)
+
+
 @pytest.fixture(scope="module")
 def brief_flow():
     """The flow baseline trains for a fifth of its least time, where its quality is not at issue."""

@@ -6,6 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
+from sklearn.covariance import LedoitWolf
 from sklearn.metrics import roc_auc_score
 
 from gen1c_mdd.benchmark.analyses import ablations, detection, overlap, pooling, representations
@@ -13,10 +14,12 @@ from gen1c_mdd.benchmark.analyses.auroc import Contest, auroc, draw_resamples
 from gen1c_mdd.benchmark.analyses.headroom import beside_mdd
 from gen1c_mdd.benchmark.outcomes import Outcome
 from gen1c_mdd.benchmark.protocol import chosen_protocol, plan_folds
+from gen1c_mdd.benchmark.yardstick import Yardstick, columns, vectors
 from gen1c_mdd.corruptions import FAMILIES, SEVERITIES, corrupt, draw_corruption
 from gen1c_mdd.descriptors.plain import moment_maps
 from gen1c_mdd.recordings import open_recording
 from snncore.errors import InputError
+from synthetic_descriptors import synthetic_descriptors
 
 tied_scores = st.lists(st.integers(0, 4), min_size=1, max_size=6).map(lambda x: np.array(x, float))
 paired_recordings = st.lists(st.tuples(tied_scores, tied_scores), min_size=1, max_size=5)
@@ -148,10 +151,20 @@ def test_ranking_measures_by_hand():
 
 
 def test_representations_follow_the_order_of_phi():
-    where = representations.columns([1, 2], 12)
+    where = columns([1, 2], 12)
     assert where["mean"].tolist() == [0, 3, 4]
     assert where["kurtosis"].tolist() == [2, 7, 8]
     assert where["phi_spatial"].tolist() == [9, 10, 11]
+
+
+def test_each_representation_s_distance_is_scikit_learn_s():
+    fitting, other = (synthetic_descriptors(60, seed, (3, 5)) for seed in range(2))
+    yardstick = Yardstick([fitting])
+    clean, found = yardstick.scaler(vectors(fitting)), yardstick.measure(other)
+    for name, where in columns((3, 5), clean.shape[1]).items():
+        gaussian = LedoitWolf(assume_centered=True).fit(clean[:, where])
+        expected = gaussian.mahalanobis(found["sample"][:, where])
+        assert found[f"distance/{name}"] ** 2 == pytest.approx(expected, rel=1e-3)
 
 
 def test_mmd_matches_a_direct_sum():

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import cache
 
 import filelock
 import numpy as np
@@ -35,12 +36,25 @@ def noise(seed, frames=24):
     return rng.poisson(rng.uniform(0.1, 0.5, (frames, 1, 1, 1)), (frames, 20, 24, 32)).astype("u1")
 
 
+@cache
+def small_host():
+    return FrontEnd(2).calibrate(noise(99))
+
+
+@cache
+def membranes_of(counts):
+    return small_host().membranes(np.frombuffer(counts, "u1").reshape(20, 24, 32))
+
+
 class Counting:
     """A host that counts the frames which it is given, and stops the run at a `limit`."""
 
     def __init__(self, limit=np.inf):
-        self.inner, self.frames, self.limit = FrontEnd(2).calibrate(noise(99)), 0, limit
-        self.membranes, self.fingerprint = self.inner.membranes, self.inner.fingerprint
+        self.inner, self.frames, self.limit = small_host(), 0, limit
+        self.fingerprint = self.inner.fingerprint
+
+    def membranes(self, frame):
+        return membranes_of(frame.tobytes())
 
     def features(self, frames):
         if self.frames + len(frames) > self.limit:
@@ -204,18 +218,19 @@ def test_recordings_that_differ_in_one_cell_are_not_copies():
     assert not Dataset.of([first, second], find_recordings([first, second]), 8).copies
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_stopped_run_repeats_at_most_one_unit_and_gives_the_same_report(tmp_path, request):
-    data, whole = [noise(seed) for seed in range(3)], Counting()
+    request.addfinalizer(membranes_of.cache_clear)
+    data, whole = [noise(seed, 16) for seed in range(3)], Counting()
     expected = run_benchmark(data, tmp_path / "whole", host=whole, window=8)
     assert "no separate sensitivity split" in expected.page.read_text("utf-8")
-    request.getfixturevalue("without_pages")
     first, second, third = Counting(whole.frames // 2), Counting(), Counting(0)
     with pytest.raises(KeyboardInterrupt):
         run_benchmark(data, tmp_path / "stopped", host=first, window=8)
     for host in second, third:
         found = run_benchmark(data, tmp_path / "stopped", host=host, window=8)
         assert found.to_dict() == expected.to_dict()
-    assert first.frames + second.frames - whole.frames < len(SEVERITIES) * 24
+    assert first.frames + second.frames - whole.frames < len(SEVERITIES) * 16
 
 
 @pytest.mark.usefixtures("without_pages")
@@ -227,7 +242,7 @@ def test_each_fold_calibrates_its_own_host_on_its_fitting_recordings(tmp_path, m
         return calibrate(host, recordings)
 
     monkeypatch.setattr(FrontEnd, "calibrate", watched)
-    data = [noise(seed) for seed in range(3)]
+    data = [noise(seed, 16) for seed in range(3)]
     report = run_benchmark(data, tmp_path, host_width=2, window=8).to_dict()
     names = [each["name"] for each in report["data"]["recordings"]]
     assert seen == [[names[index] for index in fold["fitting"]] for fold in report["folds"]]
@@ -254,10 +269,12 @@ def test_overwrite_removes_only_our_own_files(out):
     mine = [out / "notes.txt", out / "units" / "weights.safetensors"]
     for path in mine:
         path.write_text("keep")
-    data = [noise(seed) for seed in range(4)]
+    (half_written := out / ".0123abcd.report.json").write_text("{")
+    data = [noise(seed, 16) for seed in range(4)]
     report = run_benchmark(data, out, **SETTINGS, overwrite=True).to_dict()
     assert report["detection"]["MDD"]["hot_pixel"]["5"]["8"]["interval"] == [None, None]
     assert [path.read_text() for path in mine] == ["keep", "keep"]
+    assert not half_written.exists()
     assert not list(out.glob("units/recording-[456]-*"))
 
 
@@ -298,6 +315,7 @@ def test_simulated_data_is_labelled_however_it_is_given(tmp_path):
         assert Dataset.of(data, find_recordings(data, downsample=2), 1).simulated
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_tapped_host_with_two_steps_and_one_layer(tmp_path):
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
@@ -307,7 +325,7 @@ def test_a_tapped_host_with_two_steps_and_one_layer(tmp_path):
         steps = frame.unflatten(0, (2, 2, 5)).sum(2).transpose(0, 1)
         network[1](network[0](steps)[:, None])
 
-    data = [noise(seed) for seed in range(6)]
+    data = [noise(seed, 16) for seed in range(6)]
     host = Tap(network, run=run)
     report = run_benchmark(data, tmp_path, host=host, window=8, protocol="split").to_dict()
     assert report["detection"]["MDD"]["hot_pixel"]["5"]["8"]["auroc"] == 1

@@ -9,7 +9,6 @@ import numpy as np
 from gen1c_mdd.benchmark.analyses import ablations, detection, overlap, pooling
 from gen1c_mdd.benchmark.analyses.headroom import beside_mdd
 from gen1c_mdd.benchmark.analyses.quantising import int16_loss
-from gen1c_mdd.benchmark.analyses.representations import representations
 from gen1c_mdd.benchmark.dataset import Dataset
 from gen1c_mdd.benchmark.fold_models import FoldModels, HostPlan
 from gen1c_mdd.benchmark.outcomes import DETECTORS, INPUT_ONLY, MONITOR, Outcome
@@ -98,6 +97,9 @@ class Study:
 
 def analyse(found: Sequence[Finding], window: int, seed: int) -> dict[str, Any]:
     """Every figure of the report, as plain JSON data."""
+    # It alone needs scikit-learn, which the ranks that write no report are spared.
+    from gen1c_mdd.benchmark.analyses.representations import representations
+
     outcomes = [each.outcome for each in found if each.held_out]
     sensitivity = [each.outcome for each in found if not each.held_out]
     residuals = [each.input_residuals["residuals"] for each in found if each.input_residuals]

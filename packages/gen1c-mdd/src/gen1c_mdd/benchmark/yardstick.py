@@ -4,24 +4,35 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cholesky, solve_triangular
-from sklearn.covariance import ledoit_wolf
 
-from gen1c_mdd.benchmark.analyses.representations import columns
 from gen1c_mdd.benchmark.store import Arrays
 from gen1c_mdd.descriptors.history import Descriptors
 from gen1c_mdd.descriptors.summary import Floats
 from gen1c_mdd.detectors.clean import CleanFrames
+from gen1c_mdd.detectors.covariance import Scatter
 from gen1c_mdd.detectors.organization import FLATNESS_FLOOR
 from gen1c_mdd.detectors.scaling import CONSTANT_BELOW, Moments, Scaler
 
 FITTING_FRAMES = 8192
-RIDGE = 1e-6
+RIDGE = 1e-6  # All features of a representation may be constant.
 
 
 def vectors(descriptors: Descriptors) -> Floats:
     """Each frame's whole descriptor: φ, then φ_spatial."""
     return np.hstack([descriptors.phi, descriptors.phi_spatial])
+
+
+def columns(channels: Sequence[int], features: int) -> dict[str, NDArray[np.intp]]:
+    """Where each representation lies in φ followed by φ_spatial."""
+    moment = np.concatenate([np.repeat(np.arange(3), count) for count in channels])
+    return {
+        "phi": np.arange(len(moment)),
+        "mean": np.flatnonzero(moment == 0),
+        "variance": np.flatnonzero(moment == 1),
+        "kurtosis": np.flatnonzero(moment == 2),
+        "phi_spatial": np.arange(len(moment), features),
+        "both": np.arange(features),
+    }
 
 
 def mean_vector(descriptors: Descriptors) -> NDArray[np.float64]:
@@ -44,19 +55,18 @@ class Yardstick:
         self.scaler = _standardiser(chosen, frames.channels)
         sample = self.scaler(chosen)
         self.columns = columns(frames.channels, sample.shape[1])
-        self.factors = {}
+        self.distances = {}
         for name, where in self.columns.items():
-            covariance, _ = ledoit_wolf(sample[:, where], assume_centered=True)
-            covariance[np.diag_indices(len(where))] += RIDGE  # All of them may be constant.
-            self.factors[name] = cholesky(covariance, lower=True, overwrite_a=True)
+            scatter = Scatter(len(where))
+            scatter.add(sample.take(where, 1))
+            self.distances[name] = scatter.mahalanobis("the descriptors", RIDGE)
 
     def measure(self, descriptors: Descriptors) -> Arrays:
         """The standardised `sample`, and its Mahalanobis `distance/NAME` in each representation."""
         sample = self.scaler(vectors(descriptors))
         found: Arrays = {"sample": sample.astype(np.float32)}
         for name, where in self.columns.items():
-            white = solve_triangular(self.factors[name], sample[:, where].T, lower=True)
-            found[f"distance/{name}"] = np.linalg.norm(white, axis=0)
+            found[f"distance/{name}"] = np.sqrt(self.distances[name](sample.take(where, 1)))
         return found
 
 

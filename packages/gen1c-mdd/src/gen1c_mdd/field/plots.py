@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from gen1c_mdd.benchmark.page.plots import DETECTOR_STYLES, WIDTH_INCHES, plain
+from gen1c_mdd.benchmark.page.panels import COLUMNS, WIDTH_INCHES, label_panels, new_panels, plain
+from gen1c_mdd.benchmark.page.plots import DETECTOR_STYLES
 from gen1c_mdd.benchmark.page.tables import LEVELS, Fields
 from gen1c_mdd.faults.excerpt import MARGIN
 from gen1c_mdd.field.scenarios import DETECTORS
@@ -17,20 +18,13 @@ from gen1c_mdd.recordings import FRAME_S
 
 def found_by_severity(group: Fields) -> Figure:
     kinds = [kind for kind in group if kind != "all"]
-    figure = Figure((WIDTH_INCHES, 0.9 + 2 * len(kinds) / 3), layout="constrained")
-    figure.subplots(len(kinds) // 3, 3, sharex=True, sharey=True)
+    figure = new_panels(list(map(label, kinds)), 1.1 + 2 * len(kinds) / COLUMNS)
     for axes, kind in zip(figure.axes, kinds, strict=True):
         for name in DETECTORS:
             shares = np.array([group[kind][level][name]["found"] for level in LEVELS], float)
-            axes.plot(LEVELS, shares, label=name, **DETECTOR_STYLES[name])
-        axes.set_title(label(kind), fontsize=10)
-        axes.set_ylim(-0.06, 1.06)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        plain(axes)
-    figure.supylabel("Faults found", fontsize=10)
-    handles = axes.get_legend_handles_labels()
-    figure.legend(*handles, loc="outside upper center", ncols=3, frameon=False, fontsize=9)
-    return figure
+            axes.plot(shares, label=name, **DETECTOR_STYLES[name])
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return label_panels(figure, LEVELS, "Severity", "Faults found", (-0.06, 1.06))
 
 
 def timelines(trials: Sequence[Fields], fault_frames: int) -> Figure:
@@ -40,7 +34,9 @@ def timelines(trials: Sequence[Fields], fault_frames: int) -> Figure:
         if trial["results"]:
             first.setdefault("+".join(trial["kinds"]), trial)
     colours = {"Changed frames": "0.6", **{x: DETECTOR_STYLES[x]["color"] for x in DETECTORS}}
-    figure = Figure((WIDTH_INCHES, 1 + 0.42 * len(first)), layout="constrained")
+    figure = Figure((WIDTH_INCHES, height := 1 + 0.42 * len(first)))
+    left = 0.28 if any("+" in kinds for kinds in first) else 0.14  # Room for the names.
+    figure.subplots_adjust(left, 0.55 / height, 0.98, 1 - 0.35 / height)
     axes = figure.subplots()
     for row, trial in enumerate(first.values()):
         lanes = trial["changed"], *(trial["results"][name]["alarms"] for name in DETECTORS)
@@ -50,8 +46,8 @@ def timelines(trials: Sequence[Fields], fault_frames: int) -> Figure:
     axes.set_yticks(range(len(first)), list(map(label, first)))
     axes.set_xlim(-MARGIN * FRAME_S, 2 * fault_frames * FRAME_S)
     axes.set_ylim(len(first) - 0.5, -0.6)
-    axes.set_xlabel("Seconds from the fault's start", fontsize=10)
+    figure.supxlabel("Seconds from the fault's start", fontsize=10)
     plain(axes)
     handles = [Patch(color=colour, label=name) for name, colour in colours.items()]
-    figure.legend(handles=handles, loc="outside upper center", ncols=4, frameon=False, fontsize=9)
+    figure.legend(handles=handles, loc="upper center", ncols=4, frameon=False, fontsize=9)
     return figure

@@ -23,7 +23,7 @@ from snncore.kernels.cpu.threads import thread_count
 
 # Above this share of non-zero inputs, a dense convolution is faster.
 DENSE_ABOVE = 0.7
-FRAMES_PER_TASK = 8
+FRAMES_PER_TASK = 16
 MAX_MAP_BYTES = 4 << 20  # for one group: more would leave the cache between making and reading
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gen1c_mdd.benchmark.analyses.auroc import mean, median
-from gen1c_mdd.benchmark.analyses.representations import columns
 from gen1c_mdd.benchmark.outcomes import WORST, Outcome
 from gen1c_mdd.benchmark.passes import chunks_with_rows
+from gen1c_mdd.benchmark.yardstick import columns
 from gen1c_mdd.corruptions import FAMILIES, draw_corruption
 from gen1c_mdd.recordings import Frames, Recording
 

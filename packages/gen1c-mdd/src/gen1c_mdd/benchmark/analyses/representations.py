@@ -11,24 +11,12 @@ from sklearn.svm import SVC
 
 from gen1c_mdd.benchmark.analyses.auroc import Scores, mean, median
 from gen1c_mdd.benchmark.outcomes import Outcome, trials
+from gen1c_mdd.benchmark.yardstick import columns
 from gen1c_mdd.corruptions import FAMILIES
 from snncore.separation import Separation
 
 JS_BINS = 20
 C2ST_FOLDS = 3
-
-
-def columns(channels: Sequence[int], features: int) -> dict[str, NDArray[np.intp]]:
-    """Where each representation lies in φ followed by φ_spatial."""
-    moment = np.concatenate([np.repeat(np.arange(3), count) for count in channels])
-    return {
-        "phi": np.arange(len(moment)),
-        "mean": np.flatnonzero(moment == 0),
-        "variance": np.flatnonzero(moment == 1),
-        "kurtosis": np.flatnonzero(moment == 2),
-        "phi_spatial": np.arange(len(moment), features),
-        "both": np.arange(features),
-    }
 
 
 def representations(outcomes: Sequence[Outcome]) -> dict[str, Any]:

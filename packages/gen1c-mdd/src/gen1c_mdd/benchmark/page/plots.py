@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gen1c_mdd.benchmark.outcomes import INPUT_ONLY, MAIN_DETECTOR, MONITOR, WORST
+from gen1c_mdd.benchmark.page.panels import WIDTH_INCHES, label_panels, new_panels, plain
 from gen1c_mdd.benchmark.page.tables import LABELS, LEVELS, Fields, per
 from gen1c_mdd.corruptions import FAMILIES
 from gen1c_mdd.plot_style import FAMILY_COLOURS, FAMILY_NAMES
 
-WIDTH_INCHES = 9.2
 # Hollow and dotted, so that the input-only detector shows where it equals the Monitor.
 DETECTOR_STYLES: dict[str, dict[str, Any]] = {
     MONITOR: {"color": "#0072B2", "marker": "o", "ms": 4},
@@ -70,25 +70,15 @@ def _curves(
 
 
 def _six_panels() -> tuple[Figure, list[Axes]]:
-    figure = Figure((WIDTH_INCHES, 5.2))
-    figure.subplots_adjust(0.08, 0.11, 0.99, 0.87, wspace=0.08, hspace=0.22)
-    figure.subplots(2, 3, sharex=True, sharey=True)
-    for axes, family in zip(figure.axes, FAMILIES, strict=True):
-        axes.axhline(0.5, color="0.85", linewidth=1)
-        axes.set_title(FAMILY_NAMES[family], fontsize=10)
-        plain(axes)
+    figure = new_panels([FAMILY_NAMES[family] for family in FAMILIES], 5.2)
     return figure, figure.axes
 
 
 def _labelled(figure: Figure, ticks: Sequence[str], across: str, up: str) -> Figure:
-    panels = figure.axes
-    panels[0].set_xticks(range(len(ticks)), ticks)
-    panels[0].set_ylim(min(0.45, panels[0].get_ylim()[0]), 1.03)
-    figure.supxlabel(across, fontsize=10)
-    figure.supylabel(up, x=0.005, fontsize=10)
-    handles = panels[0].get_legend_handles_labels()
-    figure.legend(*handles, loc="upper center", ncols=4, frameon=False, fontsize=9)
-    return figure
+    lowest = min(0.5, *(axes.dataLim.y0 for axes in figure.axes))
+    for axes in figure.axes:
+        axes.axhline(0.5, color="0.75", linewidth=1, zorder=0.5)
+    return label_panels(figure, ticks, across, up, (lowest - 0.05, 1.03))
 
 
 def family_bars(rows: Mapping[str, Fields], up: str) -> Figure:
@@ -103,8 +93,10 @@ def family_bars(rows: Mapping[str, Fields], up: str) -> Figure:
     axes.axhline(0.5, color="0.2", linewidth=1)
     axes.set_xticks(places, [LABELS.get(each, each).replace(" ", "\n", 1) for each in rows])
     axes.set_ylim(min(0.45, axes.get_ylim()[0]), 1.03)
+    axes.set_xlim(-0.5, len(rows) - 0.5)
     axes.set_ylabel(up, fontsize=10)
     plain(axes)
+    axes.tick_params("x", labelsize=8)
     figure.legend(loc="upper center", ncols=6, frameon=False, fontsize=9, columnspacing=1.2)
     return figure
 
@@ -114,19 +106,15 @@ def overlap_maps(overlap: Fields) -> Figure:
     figure.subplots_adjust(0.13, 0.24, 0.99, 0.92, wspace=0.06)
     titles = {"input": "In the input", "phi": "In φ", "phi_spatial": "In φ_spatial"}
     names = [FAMILY_NAMES[family] for family in FAMILIES]
-    for axes, (key, title) in zip(figure.subplots(1, 3, sharey=True), titles.items(), strict=True):
+    for axes, (key, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
         values: Any = np.array([list(row.values()) for row in overlap[key].values()], float)
         axes.imshow(values, cmap="Blues", vmin=0, vmax=1)
         for (row, column), value in np.ndenumerate(values):
             text, colour = "–" if np.isnan(value) else f"{value:.2f}", "w" if value > 0.6 else "k"
             axes.text(column, row, text, color=colour, ha="center", va="center", fontsize=8)
         axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
-        axes.set_yticks(range(len(names)), names)
-        axes.set_title(title, fontsize=10)
+        axes.set_title(title, y=1, fontsize=10)
+        axes.yaxis.set_visible(key == "input")
         axes.tick_params(length=0, labelsize=9)
+    figure.axes[0].set_yticks(range(len(names)), names)
     return figure
-
-
-def plain(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=9)

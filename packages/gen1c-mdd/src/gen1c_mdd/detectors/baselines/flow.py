@@ -1,6 +1,7 @@
 """Feature density under a Glow-like normalising flow (after Cook et al. 2024), built with zuko."""
 
 import copy
+from typing import Any
 
 import numpy as np
 import torch
@@ -94,6 +95,16 @@ def _held_out_loss(flow: Flow, held_out: Tensor) -> float:
     return float(-flow().log_prob(held_out).mean())
 
 
+class _Alternating(GeneralCouplingTransform):
+    """For a mask of every other feature. Slices are quicker than zuko's lists of indices."""
+
+    def forward(self, c: Tensor | None = None) -> Any:
+        coupling: Any = super().forward(c)
+        odd = int(self.mask[1])
+        coupling.idx_a, coupling.idx_b = slice(odd, None, 2), slice(1 - odd, None, 2)
+        return coupling
+
+
 def _standard_normal_flow(features: int, rng: np.random.Generator) -> Flow:
     """Invertible linear maps and affine couplings, which all start as the identity."""
     transforms = []
@@ -103,9 +114,7 @@ def _standard_normal_flow(features: int, rng: np.random.Generator) -> Flow:
             transforms.append(UnconditionalTransform(LULinearTransform, torch.eye(features)))
             if features > 1:
                 mask = torch.arange(features) % 2 == block % 2
-                coupling = GeneralCouplingTransform(
-                    features, mask=mask, hidden_features=HIDDEN_FEATURES
-                )
+                coupling = _Alternating(features, mask=mask, hidden_features=HIDDEN_FEATURES)
                 for parameter in coupling.hyper[-1].parameters():
                     torch.nn.init.zeros_(parameter)
                 transforms.append(coupling)
