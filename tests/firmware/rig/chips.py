@@ -79,7 +79,9 @@ class Renode(Emulator):
     def __init__(self, folder):
         command = chip_emulators.renode()
         assert command, "no Renode: run tools/chip_emulators.py"
-        super().__init__([*command, "--console", "--disable-gui", "--plain"], folder)
+        # Its threads hand over each byte. Told of a second core, they spin while they wait for it.
+        one_core = ["env", "DOTNET_PROCESSOR_COUNT=1"]
+        super().__init__([*one_core, *command, "--console", "--disable-gui", "--plain"], folder)
         self.folder, self.boots = folder, 0
 
     def run(self, *commands):
