@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 
 import numpy as np
@@ -28,7 +27,7 @@ RUNS = {
 MORE_RUNS = {
     "images": SMALL
     | {"recipe": "cifar10", "epochs": 1, "batch_size": 4, "stages": 1, "frame_size": 8},
-    "unbroken": SMALL | {"epochs": 16, "batch_size": 4},
+    "unbroken": SMALL | {"epochs": 9, "batch_size": 10},
 }
 
 
@@ -47,10 +46,11 @@ def make_data(folder):
     return folder
 
 
-def run_script(torchrun, folder, device, runs, ranks):
-    """The job's folder, and what each rank saw."""
-    torchrun.script("train.py", make_data(folder), device, json.dumps(runs), ranks=ranks)
-    return folder, [json.loads(path.read_text()) for path in sorted(folder.glob("seen-*.json"))]
+def run_script(torchrun, folder, device, runs, ranks, command=()):
+    """The job's folder, what each rank saw, and what the job printed."""
+    printed = torchrun.script("train.py", folder, device, json.dumps(runs), *command, ranks=ranks)
+    seen = [json.loads(path.read_text()) for path in sorted(folder.glob("seen-*.json"))]
+    return folder, seen, printed
 
 
 def weights(run):
@@ -59,7 +59,13 @@ def weights(run):
 
 @pytest.fixture(scope="module")
 def cpu_job(torchrun, tmp_path_factory):
-    return run_script(torchrun, tmp_path_factory.mktemp("job"), "cpu", RUNS | MORE_RUNS, 2)
+    """Ranks are slow to start, so this job also resumes the command that was killed before it."""
+    folder, settings = make_data(tmp_path_factory.mktemp("job")), MORE_RUNS["unbroken"]
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    train = ["train", folder / "events", *flags, "--device=cpu", "--json", "--out", folder / "run"]
+    torchrun.kill_at("Epoch 2/", "-m", "morphsnn", *train, ranks_too=False)
+    shutil.copytree(folder / "run", folder / "killed")
+    return run_script(torchrun, folder, "cpu", RUNS | MORE_RUNS, 2, train)
 
 
 @pytest.fixture
@@ -68,7 +74,7 @@ def job(request, device, ranks, torchrun, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
     if device == "cpu":
         return request.getfixturevalue("cpu_job")
-    return run_script(torchrun, tmp_path / "job", device, RUNS, ranks)
+    return run_script(torchrun, make_data(tmp_path / "job"), device, RUNS, ranks)
 
 
 # On one GPU, one rank goes through NCCL and two through gloo.
@@ -76,7 +82,7 @@ def job(request, device, ranks, torchrun, tmp_path, monkeypatch):
     ("device", "ranks"), [("cpu", 2), ("cuda", 1), ("cuda", 2)], indirect=["device"]
 )
 def test_ranks_train_to_one_state_which_one_process_judges_alike(job, device, ranks, tmp_path):
-    folder, (first, *others) = job
+    folder, (first, *others), _ = job
     assert len(others) == ranks - 1
     assert len(set(first["plain"]["states"])) == 4
     for other in others:
@@ -117,7 +123,7 @@ def test_ranks_take_different_rows_and_draws_of_the_whole_batch(cpu_job):
 
 
 def test_only_rank_0_writes(cpu_job):
-    folder, (first, second) = cpu_job
+    folder, (first, second), _ = cpu_job
     assert not any("written" in second[run] for run in (*RUNS, *MORE_RUNS))
     assert sum(name.endswith(".frames") for name in first["plain"]["written"]) == 1
     left = {path.name for path in (folder / "plain").iterdir()} - {".lock"}
@@ -125,7 +131,7 @@ def test_only_rank_0_writes(cpu_job):
 
 
 def test_an_image_recipe_a_sweep_and_a_finished_run(cpu_job):
-    folder, (first, second) = cpu_job
+    folder, (first, second), _ = cpu_job
     assert len(first["images"]["states"]) == 1
     assert first["images"]["states"] == second["images"]["states"]
     assert first["again"] == second["again"] == first["plain"]["report"]
@@ -148,38 +154,24 @@ def test_a_mistake_on_one_rank_is_raised_on_all(cpu_job, run, message):
         assert re.search(message, rank[run]["error"])
 
 
-def test_a_killed_job_resumes_to_the_weights_of_an_unbroken_one(torchrun, cpu_job, tmp_path):
-    folder, settings = cpu_job[0], MORE_RUNS["unbroken"]
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
-    train = [
-        "-m",
-        "morphsnn",
-        "train",
-        folder / "events",
-        *flags,
-        "--device=cpu",
-        "--json",
-        "--out",
-    ]
-    torchrun.kill_at("Epoch  2/", *train, tmp_path / "run", ranks_too=False)
-    assert not (tmp_path / "run/model.safetensors").exists()
-    shutil.copytree(tmp_path / "run", tmp_path / "alone")
-
-    out, err = torchrun.run(*train, tmp_path / "run")
-    (resumed_at,) = map(int, re.findall(r"Resuming at epoch (\d+)", err))
-    assert resumed_at >= 3
+def test_a_killed_job_resumes_to_the_weights_of_an_unbroken_one(cpu_job, tmp_path, monkeypatch):
+    (folder, _, (out, err)), settings = cpu_job, morphsnn.Settings(**MORE_RUNS["unbroken"])
+    assert not (folder / "killed/model.safetensors").exists()
+    after_mistake, resumed_at = map(int, re.findall(r"Resuming at epoch (\d+)", err))
+    assert after_mistake == 1
+    assert 3 <= resumed_at <= settings.epochs
     torch.testing.assert_close(
-        weights(tmp_path / "run"), weights(folder / "unbroken"), rtol=0, atol=0
+        weights(folder / "run"), weights(folder / "unbroken"), rtol=0, atol=0
     )
     (printed,) = (json.loads(line) for line in out.splitlines())
 
     # A process alone goes on from the same checkpoint, and needs no library for many.
-    command = [sys.executable, "-X", "importtime", *train, tmp_path / "alone"]
-    alone = subprocess.run(command, capture_output=True, text=True, check=True)
-    history = json.loads(alone.stdout)["history"]
-    assert len(history) == 16
+    for name in ("accelerate", "snncore.app.ranks"):
+        monkeypatch.setitem(sys.modules, name, None)
+    alone = shutil.copytree(folder / "killed", tmp_path / "alone")
+    history = morphsnn.train(folder / "events", alone, settings, device="cpu").to_dict()["history"]
+    assert len(history) == settings.epochs
     assert history[: resumed_at - 1] == printed["history"][: resumed_at - 1]
-    assert not re.search(r"\| +accelerate$", alone.stderr, re.MULTILINE)
 
 
 def test_a_command_that_is_not_shared_is_refused_in_one_line(torchrun, tmp_path):

@@ -1,4 +1,7 @@
-"""One rank of several training runs. It notes what it saw in FOLDER/seen-RANK.json."""
+"""One rank of several training runs. It notes what it saw in FOLDER/seen-RANK.json.
+
+Any further arguments are for the `morphsnn` command, with which it then ends.
+"""
 
 import hashlib
 import json
@@ -12,6 +15,7 @@ from unittest.mock import patch
 import torch
 
 import morphsnn
+from morphsnn.cli import main
 from morphsnn.data.frame_file import FrameFile
 from morphsnn.insight.sweep import sweep
 from morphsnn.training.batches import Batches
@@ -98,3 +102,6 @@ if "images" in runs:
     ).to_dict()
     train("unbroken", "events", runs["unbroken"])
 (folder / f"seen-{RANK}.json").write_text(json.dumps(seen))
+if command := sys.argv[4:]:
+    sys.argv[1:] = command
+    main()

@@ -75,25 +75,33 @@ def test_an_image_is_damaged_in_its_own_levels_and_once_for_all_steps():
     )
 
 
-def test_curves_start_at_the_accuracy_and_follow_the_seed_alone(trained, sweeps, monkeypatch):
-    found = robustness(trained, sweeps)
+@pytest.fixture(scope="module")
+def found(trained, sweeps):
+    return robustness(trained, sweeps)
+
+
+def test_curves_start_at_the_accuracy_and_follow_the_seed_alone(
+    found, trained, sweeps, monkeypatch
+):
     clean = morphsnn.evaluate(trained, sweeps).accuracy
     assert [curve[0] for curve in found.accuracy.values()] == [clean] * 4
     assert min(map(min, found.accuracy.values())) < clean
     assert robustness(trained, sweeps, seed=1) != found
-    monkeypatch.setattr(Classifier, "batch_size", 5)
+    monkeypatch.setattr(Classifier, "batch_size", 7)
     assert robustness(trained, sweeps) == found
 
 
-def test_curves_are_those_of_a_pass_over_every_sample_at_every_level(trained, sweeps):
+def test_curves_are_those_of_a_pass_over_every_sample_at_every_level(found, trained, sweeps):
     classifier, files = morphsnn.load(trained), sorted(sweeps.glob("test/*/*"))
     frames = torch.from_numpy(np.stack([frames_of(file, classifier.framing) for file in files]))
     truths = torch.tensor([classifier.classes.index(file.parent.name) for file in files])
-    for number, (kind, curve) in enumerate(robustness(classifier, sweeps).accuracy.items()):
-        for level, accuracy in enumerate(curve):
+    for number, (kind, curve) in enumerate(found.accuracy.items()):
+        levels = []
+        for level in range(10):
             rngs = [np.random.default_rng([0, number, row]) for row in range(len(files))]
-            inputs = perturbed_inputs(frames, classifier.framing, kind, level, rngs)
-            assert share(classifier.logits(inputs.transpose(0, 1)).argmax(1) == truths) == accuracy
+            levels.append(perturbed_inputs(frames, classifier.framing, kind, level, rngs))
+        answers = classifier.logits(torch.cat(levels, 1).transpose(0, 1)).argmax(1).view(10, -1)
+        assert [share(each == truths) for each in answers] == curve
 
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=200), st.integers(1, 60), st.integers(0, 9))
