@@ -46,7 +46,9 @@ elseif(EMDD_SANITIZE OR EMDD_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(EMDD_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Tracing comparisons takes most of the time, and helps only where a header's fields are read.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
+  set_source_files_properties(link/session.c PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
 endif()
 
 add_subdirectory(core)
