@@ -41,10 +41,11 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize("form", ["diffusion", "spiking"])
 def test_train_then_predict(ssel, graph, tmp_path, form):
     run = tmp_path / "run"
-    train = ("train", graph, "--out", run, "--form", form, "--epochs", 30, "--hidden", 32)
-    assert "Test accuracy" in ssel(*train)
+    train = ("train", graph, "--out", run, "--form", form, "--hidden", 32)
+    assert "Test accuracy" in ssel(*train, "--epochs", 1)
     assert "--overwrite" in ssel(*train, status=1)
-    assert json.loads(ssel(*train, "--overwrite", "--json"))["settings"]["form"] == form
+    report = json.loads(ssel(*train, "--epochs", 30, "--overwrite", "--json"))
+    assert report["settings"]["form"] == form
 
     with (graph / "edges.csv").open("a") as file:
         file.write("new\x1b[2J,paper-0000\n")
@@ -78,7 +79,7 @@ def test_a_mistake_is_one_line(ssel, graph, monkeypatch, arguments, message):
 
 
 def test_attack_writes_a_report(ssel, graph, tmp_path):
-    small = ("--seeds", 1, "--epochs", 20, "--jobs", 1, "--no-ablations")
+    small = ("--seeds", 1, "--epochs", 5, "--jobs", 1, "--no-ablations")
     chosen = ("--attack", "add", "--level", 0.5, "--model", "ssel", "--model", "gcn")
     assert "GCN" in ssel("attack", graph, "--out", tmp_path / "report", *small, *chosen)
     assert (tmp_path / "report/report.html").is_file()

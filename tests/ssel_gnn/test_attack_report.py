@@ -1,5 +1,7 @@
 import copy
+import errno
 import json
+import multiprocessing
 import shutil
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from ssel_gnn.graphs import load_graph
 from ssel_gnn.graphs.published import nettack_targets, published_graph
 from ssel_gnn.graphs.synthetic import citation_like
 from ssel_gnn.report import ATTACKS, MODELS, run_attacks
+from ssel_gnn.report.store import Store
 from ssel_gnn.settings import VARIANTS
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -44,7 +47,7 @@ def whole(graph, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for kind, name in [(GCN, "fit"), (SSELClassifier, "fit"), (SSELClassifier, "score_edges")]:
             patch.setattr(kind, name, watched(getattr(kind, name)))
-        options = {**QUICK, "name": "<b>$toy$", "levels": [0.25]}
+        options = {**QUICK, "name": "<b>$toy$", "levels": [0.25], "epochs": 1}
         return run_attacks(graph, tmp_path_factory.mktemp("report"), **options), labels
 
 
@@ -100,7 +103,7 @@ def test_evasion_shares_one_fit_and_scores_it(graph, tmp_path, fitted):
 def test_a_folder_is_resumed_and_extended(graph, tmp_path, fitted):
     options = {**SMALL, "modes": ["poisoning"]}
     first = run_attacks(graph, tmp_path, **options).to_dict()
-    assert fitted[0].num_edges != fitted[1].num_edges
+    assert fitted[0].edge_index.shape != fitted[1].edge_index.shape
     next(tmp_path.glob("cells/gcn_add*")).rename(tmp_path / "cells/.half.cell.json")
     reordered = copy.copy(graph).update({"edge_index": graph.edge_index.flip(1)})
     assert run_attacks(reordered, tmp_path, **options).to_dict() == first
@@ -144,12 +147,23 @@ def test_a_graph_without_edges_gets_no_attack_on_edges(graph, tmp_path):
     assert {ATTACKS[each["attack"]].family for each in cells if each["level"]} == {"noise"}
 
 
-def test_processes_give_the_same_report(graph, tmp_path):
-    alone, spread = (
-        run_attacks(graph, tmp_path / str(jobs), **{**SMALL, "seeds": 2, "jobs": jobs})
-        for jobs in (1, 2)
+def test_processes_stop_at_a_full_disk_and_resume_to_the_same_report(graph, tmp_path, monkeypatch):
+    def write(store, cell, result, original=Store.write):
+        if len(store.read()) == 4:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        original(store, cell, result)
+
+    options, others = {**SMALL, "seeds": 3}, set(multiprocessing.active_children())
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "write", write)
+        with pytest.raises(OSError, match="No space"):
+            run_attacks(graph, tmp_path / "broken", **{**options, "jobs": 2})
+    assert set(multiprocessing.active_children()) <= others
+    assert len(Store(tmp_path / "broken").read()) == 4
+    resumed, unbroken = (
+        run_attacks(graph, tmp_path / each, **options) for each in ("broken", "new")
     )
-    assert alone.to_dict() == spread.to_dict()
+    assert resumed.to_dict() == unbroken.to_dict()
 
 
 def test_other_output_is_never_replaced_unasked(graph, tmp_path):
@@ -174,7 +188,7 @@ def test_other_output_is_never_replaced_unasked(graph, tmp_path):
 
 def test_a_model_that_cannot_train_under_attack_is_reported(graph, tmp_path, monkeypatch):
     def fit(self, data, original=GCN.fit):
-        if data.num_edges != graph.num_edges:
+        if data.edge_index.shape != graph.edge_index.shape:
             raise InputError("no neuron fires")
         return original(self, data)
 

@@ -5,10 +5,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.testing import assert_close
 from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn import attacks
+from ssel_gnn.attacks.block_search import BlockSearch, PRBCDAttack
 from ssel_gnn.baselines import GCN
 from ssel_gnn.graphs.synthetic import citation_like
 
@@ -152,6 +154,28 @@ def test_prbcd_does_far_more_harm_than_random_edges(graph, blind, gcn):
     assert len(pairs(attacked) ^ pairs(graph)) <= round(0.25 * len(pairs(graph)))
     at_random = attacks.flip_edges(blind, 0.25, rng())
     assert accuracy(gcn, attacked, graph) < accuracy(gcn, at_random, graph) - 0.15
+
+
+@pytest.mark.parametrize("relaxed", [False, True])
+def test_prbcd_changes_the_graph_as_pyg_does(relaxed):
+    every = torch.triu_indices(12, 12, 1)
+    edge_index, block = torch.cat([every[:, 3:-4:3], every[:, 3:-4:3].flip(0)], 1), every[:, ::2]
+    flips = torch.tensor(rng().random(block.shape[1])).float()
+    flips = flips.requires_grad_() if relaxed else flips.round()
+    search, given = (
+        BlockSearch(None, 1),
+        (edge_index, torch.ones(edge_index.shape[1]), block, flips),
+    )
+    search.num_nodes, search.device = 12, "cpu"
+    ours, theirs = (
+        torch.zeros(12, 12).index_put(tuple(ends), weight, accumulate=True)
+        for ends, weight in (
+            kind._get_modified_adj(search, *given) for kind in (BlockSearch, PRBCDAttack)
+        )
+    )
+    assert_close(ours, theirs)
+    if relaxed:
+        assert_close(*(torch.autograd.grad(each.exp().sum(), flips) for each in (ours, theirs)))
 
 
 def test_auroc_by_hand():

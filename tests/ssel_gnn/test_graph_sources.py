@@ -26,7 +26,7 @@ def offline(monkeypatch):
     def refuse(*_, **__):
         raise ConnectionError
 
-    monkeypatch.setattr(planetoid.fs, "cp", refuse)
+    monkeypatch.setattr("torch_geometric.io.fs.cp", refuse)
 
 
 class LeavesAMark:
@@ -89,7 +89,7 @@ def test_a_download_lands_in_the_cache_once(data, tmp_path, monkeypatch):
     def fetch(url, folder, log):
         fetched.append(shutil.copy(data / "graphs/planetoid/Cora/raw" / Path(url).name, folder))
 
-    monkeypatch.setattr(planetoid.fs, "cp", fetch)
+    monkeypatch.setattr("torch_geometric.io.fs.cp", fetch)
     monkeypatch.setenv("PYG_HOME", str(tmp_path))
     assert load_graph("cora").num_nodes == load_graph("Cora").num_nodes == 2708
     assert len(fetched) == len(list((tmp_path / "planetoid/Cora/raw").iterdir())) == 8

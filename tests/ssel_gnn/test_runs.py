@@ -183,9 +183,9 @@ def test_a_full_disk_leaves_the_old_run_whole(run, graph, tmp_path, monkeypatch)
     with monkeypatch.context() as patch:
         patch.setattr(results, "_suspect", full)
         with pytest.raises(OSError, match=r"No space.*suspect_edges"):
-            ssel_gnn.train(graph, out, seed=1, overwrite=True, **QUICK)
+            ssel_gnn.train(graph, out, seed=1, overwrite=True, epochs=2)
     assert saved(out, [path.name for path in out.iterdir()]) == before
-    ssel_gnn.train(graph, out, seed=1, overwrite=True, **QUICK)
+    ssel_gnn.train(graph, out, seed=1, overwrite=True, epochs=2)
     assert saved(out)["labels.csv"] != before["labels.csv"]
 
 

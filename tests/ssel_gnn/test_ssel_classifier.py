@@ -16,6 +16,7 @@ from ssel_fits import accuracy, changed, fit
 from ssel_gnn import SSELClassifier, load_graph
 from ssel_gnn.nn import encoder
 from ssel_gnn.saving import FORMAT
+from ssel_gnn.topology import evidence
 from ssel_gnn.training import batches
 
 SAVED = Path(__file__).parent / "fixtures" / "run-v1"
@@ -45,7 +46,7 @@ def test_no_test_label_reaches_training_selection_or_suspicion(graph, without):
     if without:
         del graph[without]
     lying = changed(graph, y=torch.where(graph.test_mask, 77, graph.y))
-    honest, other = fit(graph, epochs=10), fit(lying, epochs=10)
+    honest, other = fit(graph, epochs=6), fit(lying, epochs=6)
     assert honest.choices_ == other.choices_
     assert torch.equal(honest.predict_proba(graph), other.predict_proba(lying))
     assert torch.equal(honest.score_edges(graph), other.score_edges(lying))
@@ -72,6 +73,12 @@ def test_predictions_follow_edges_that_are_changed_in_place(fitted, graph):
     before = fitted.predict_proba(graph)
     graph.edge_index[1] = graph.edge_index[1].roll(97)
     assert (fitted.predict_proba(graph) - before).abs().max() > 0.1
+
+
+def test_other_edges_need_no_new_search_for_neighbours(fitted, graph, monkeypatch):
+    fitted.predict(graph)
+    monkeypatch.setattr(evidence, "feature_neighbours", lambda *_: pytest.fail("it searched"))
+    assert len(fitted.predict(changed(graph, edge_index=graph.edge_index[:, :50]))) == 400
 
 
 def test_a_saved_model_labels_new_nodes(graph, tmp_path):
@@ -110,11 +117,11 @@ def test_it_works_with_float64_as_torch_s_default(fitted, graph, tmp_path):
 def test_mini_batches_learn_too(graph, monkeypatch):
     monkeypatch.setattr(batches, "WHOLE_UP_TO_NODES", 100)
     monkeypatch.setattr("ssel_gnn.training.fit.SEEDS", 16)
-    assert accuracy(fit(graph, epochs=60), graph) > 0.8
+    assert accuracy(fit(graph, epochs=40), graph) > 0.8
 
 
 def test_the_refined_graph_holds_observed_edges_and_added_neighbours(graph):
-    refined = fit(graph, variant="paper-threshold", epochs=5).refine(graph)
+    refined = fit(graph, variant="paper-threshold", epochs=2).refine(graph)
     given, pairs = (
         list(map(tuple, each.T.tolist())) for each in (graph.edge_index, refined.edge_index)
     )
@@ -122,7 +129,7 @@ def test_the_refined_graph_holds_observed_edges_and_added_neighbours(graph):
     assert all(source < target for source, target in pairs)
     assert {pair for pair, seen in zip(pairs, refined.observed, strict=True) if seen} <= set(given)
     assert refined.weight.min() > 0
-    plain = fit(graph, variant="without-ssel", epochs=5).refine(graph)
+    plain = fit(graph, variant="without-ssel", epochs=2).refine(graph)
     assert plain.observed.all()
     assert plain.weight.tolist() == [1] * (graph.num_edges // 2)
 
@@ -211,9 +218,9 @@ def test_a_version_1_file_opens():
 
 
 RING = """
-import re, pathlib, torch
-from torch_geometric.data import Data
-from ssel_gnn import SSELClassifier
+import re, pathlib, sys, torch
+from ssel_gnn import SSELClassifier, predict, train
+from ssel_gnn.graphs.fields import Fields
 
 def peak_mb():
     status = pathlib.Path("/proc/self/status").read_text()
@@ -221,13 +228,15 @@ def peak_mb():
 
 before, nodes = peak_mb(), torch.arange(100_000)
 y = torch.cat([nodes * 3 // 100_000, torch.tensor([-1])])
-data = Data(torch.randn(100_001, 8) + y[:, None], torch.stack([nodes, nodes.roll(1)]), y=y)
+x = torch.randn(100_001, 8) + y[:, None]
+data = Fields(x=x, edge_index=torch.stack([nodes, nodes.roll(1)]), y=y)
 fitted = SSELClassifier(epochs=3, device="cpu").fit(data)
 assert fitted.predict_proba(data).isfinite().all() and fitted.score_edges(data).isfinite().all()
+assert not {"torch_geometric", "torch._dynamo"} & sys.modules.keys()
 print(peak_mb() - before)
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
-def test_a_ring_of_100_000_nodes_and_an_isolated_one_take_under_a_gigabyte():
+def test_a_ring_of_100_000_nodes_and_an_isolated_one_need_no_gigabyte_and_no_pyg():
     assert float(subprocess.check_output([sys.executable, "-c", RING])) < 1000

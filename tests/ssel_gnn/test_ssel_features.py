@@ -31,11 +31,12 @@ def test_without_features_nodes_are_known_by_their_ids(graph):
 
 
 @pytest.mark.parametrize("gaussian", [False, True])
-@pytest.mark.parametrize("factor", [2.0**-20, 2.0**20])
-def test_the_scale_of_features_does_not_matter(gaussian, factor):
+def test_the_scale_of_features_does_not_matter(gaussian):
     graph = citation_like(300, 3, features=40 if gaussian else 300, gaussian=gaussian)
-    scaled = changed(graph, x=graph.x.to_dense() * factor)
-    assert torch.equal(fit(scaled, epochs=10).predict(scaled), fit(graph, epochs=10).predict(graph))
+    expected = fit(graph, epochs=5).predict_proba(graph)
+    for factor in (2.0**-20, 2.0**20):
+        scaled = changed(graph, x=graph.x.to_dense() * factor)
+        assert torch.equal(fit(scaled, epochs=5).predict_proba(scaled), expected)
 
 
 @pytest.mark.parametrize("columns", [1, 2])
@@ -44,7 +45,7 @@ def test_the_size_of_a_few_features_is_seen(columns):
     torch.manual_seed(0)
     y = torch.arange(480) % 4
     graph = noise_graph(y[:, None] + 0.1 * torch.randn(480, columns), y)
-    assert accuracy(SSELClassifier().fit(graph), graph) > 0.95
+    assert accuracy(SSELClassifier(epochs=50).fit(graph), graph) > 0.95
 
 
 def test_a_table_of_one_hot_and_large_columns_is_not_taken_for_word_counts():

@@ -21,7 +21,7 @@ def test_a_node_s_degree_can_decide_its_class():
     graph = noise_graph(torch.randn(480, 8), y)
     ends = torch.arange(480).repeat_interleave(2 + 18 * y)
     graph.edge_index = ends[torch.randperm(len(ends))].view(2, -1)
-    assert accuracy(SSELClassifier().fit(graph), graph) > 0.85
+    assert accuracy(fit(graph, epochs=40), graph) > 0.85
 
 
 def test_an_ablation_is_tuned_afresh_and_keeps_what_it_leaves_out(graph, monkeypatch):
@@ -32,11 +32,11 @@ def test_an_ablation_is_tuned_afresh_and_keeps_what_it_leaves_out(graph, monkeyp
         return train(model, *arguments)._replace(merit=model.settings.weight_decay)
 
     monkeypatch.setattr(selection, "fit_model", fit_model)
-    fitted = fit(graph, variant="without-entropy", epochs=5)
+    fitted = fit(graph, variant="without-entropy", epochs=1)
     assert fitted.choices_["retuned"] == {"weight_decay": 0.08}
     assert fitted.model_.settings.weight_decay == 0.08
     assert {each.npsi_weight for each in tried} == {0}
-    assert fit(graph, epochs=5).choices_["retuned"] == {}
+    assert fit(graph, epochs=1).choices_["retuned"] == {}
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -55,7 +55,7 @@ def test_a_rare_class_is_found(classes):
 
 
 def test_an_attacker_faces_the_control_with_its_training_edges_dropped(graph):
-    fitted = fit(graph, variant="drop-training-edges", epochs=5)
+    fitted = fit(graph, variant="drop-training-edges", epochs=2)
     weight = torch.ones(graph.num_edges, requires_grad=True)
     logits = fitted.differentiable(graph)(graph.x, graph.edge_index, weight)
     assert torch.equal(logits.argmax(1), fitted.predict(graph))
@@ -77,7 +77,7 @@ def test_with_features_alone_no_edge_counts(graph, form, monkeypatch):
 
 @pytest.mark.parametrize("variant", list(VARIANTS)[1:])
 def test_every_ablation_trains(graph, variant):
-    assert accuracy(fit(graph, variant=variant, epochs=20), graph) > 0.4
+    assert accuracy(fit(graph, variant=variant, epochs=10), graph) > 0.4
 
 
 def test_under_metattack_it_stays_accurate_and_finds_the_edges(data):

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch_geometric.data import Data
 
 from snncore.devices import choose_device
 from snncore.errors import InputError
@@ -16,6 +15,7 @@ from ssel_gnn import saving
 from ssel_gnn.edges import RefinedGraph, refined_graph, suspicion
 from ssel_gnn.energy import Pass
 from ssel_gnn.graphs.build import names_of
+from ssel_gnn.graphs.fields import AnyGraph
 from ssel_gnn.labels import labels_under, training_labels
 from ssel_gnn.model import SSEL
 from ssel_gnn.open_to_edges import OpenToEdges
@@ -57,7 +57,7 @@ class SSELClassifier:
         self.device = choose_device(device)
         self._found: saving.Learned | None = None
 
-    def fit(self, data: Data) -> Self:
+    def fit(self, data: AnyGraph) -> Self:
         """Train on `y` under `train_mask`, and choose on `val_mask`. No other label is read.
 
         Without `val_mask`, a fifth of each class is held out for it. Without `train_mask`, all
@@ -79,18 +79,18 @@ class SSELClassifier:
         self._found = saving.Learned(reader, chosen, class_names, feature_names)
         return self
 
-    def predict(self, data: Data) -> Tensor:
+    def predict(self, data: AnyGraph) -> Tensor:
         """Each node's class, `[nodes]`. The graph may differ from that of training."""
         return self.predict_proba(data).argmax(1)
 
     @torch.no_grad()
-    def predict_proba(self, data: Data) -> Tensor:
+    def predict_proba(self, data: AnyGraph) -> Tensor:
         """`[nodes, classes]`, scaled so that confidence matches validation accuracy."""
         x, graph, _ = self._input(data)
         logits: Tensor = self.model_(x, graph).logits / self._learned.chosen.temperature
         return logits.softmax(1).to(data.edge_index.device)
 
-    def score_edges(self, data: Data) -> Tensor:
+    def score_edges(self, data: AnyGraph) -> Tensor:
         """One score for each column of `data.edge_index`. Higher is more suspicious.
 
         Labels under `train_mask` and `val_mask`, if there are any, take the place of predictions.
@@ -107,11 +107,11 @@ class SSELClassifier:
         topology = self._learned.reader.read(data).topology
         return suspicion(topology, shares, edges_of(data)).to(data.edge_index.device)
 
-    def refine(self, data: Data) -> RefinedGraph:
+    def refine(self, data: AnyGraph) -> RefinedGraph:
         """The observed edges that pass the gate, and the added feature neighbours, with weights."""
         return refined_graph(self.model_, self._input(data).graph)
 
-    def differentiable(self, data: Data) -> nn.Module:
+    def differentiable(self, data: AnyGraph) -> nn.Module:
         """A module `(x, edge_index, edge_weight) → logits`, with gradients through the gate.
 
         It keeps the features of `data`, and needs each direction of each edge once.
@@ -120,15 +120,15 @@ class SSELClassifier:
         cut_off = training >= 0 if self.model_.settings.drops_training_edges else None
         return OpenToEdges(self.model_, x, self._learned.reader.read(data).topology, cut_off)
 
-    def operations(self, data: Data) -> list[Operations]:
+    def operations(self, data: AnyGraph) -> list[Operations]:
         """The arithmetic of one prediction, by layer."""
         return self._pass(data).spiking()
 
-    def twin_operations(self, data: Data, sparse: bool) -> list[Operations]:
+    def twin_operations(self, data: AnyGraph, sparse: bool) -> list[Operations]:
         """Those of the same network without spikes; if `sparse`, it skips zeros."""
         return self._pass(data).twin(sparse)
 
-    def firing_rates(self, data: Data) -> dict[str, float]:
+    def firing_rates(self, data: AnyGraph) -> dict[str, float]:
         """How much each layer fires on this graph."""
         return self._pass(data).activity.firing_rates()
 
@@ -173,7 +173,7 @@ class SSELClassifier:
             raise InputError("the classifier is not trained; call fit(data) first, or load one")
         return self._found
 
-    def _input(self, data: Data) -> Batch:
+    def _input(self, data: AnyGraph) -> Batch:
         if self._learned.reader.scale is not None:
             _check_names(data, "feature_names", self.feature_names_)
         settings, training = self.model_.settings, torch.full((node_count(data),), -1)
@@ -181,12 +181,12 @@ class SSELClassifier:
             training, _ = training_labels(data, self.seed)
         return model_input(self._learned.reader.read(data), settings, training).to(self.device)
 
-    def _pass(self, data: Data) -> Pass:
+    def _pass(self, data: AnyGraph) -> Pass:
         x, graph, _ = self._input(data)
         return Pass(self.model_, x, graph)
 
 
-def _check_names(data: Data, field: str, trained: list[str] | None) -> None:
+def _check_names(data: AnyGraph, field: str, trained: list[str] | None) -> None:
     if trained and (given := names_of(data, field)) and given[: len(trained)] != trained:
         raise InputError(
             f"the graph's {field} differ from the model's, or are in another order; "

@@ -2,22 +2,22 @@
 
 import torch
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn.graphs.build import LIMITS
+from ssel_gnn.graphs.fields import AnyGraph, Fields
 from ssel_gnn.graphs.splits import check_apart, mask_of, with_split
 from ssel_gnn.reading import node_count
 
 
-def labels_under(data: Data, mask_name: str) -> Tensor | None:
+def labels_under(data: AnyGraph, mask_name: str) -> Tensor | None:
     """The labels that a mask marks, and -1 elsewhere; None if there is no such mask."""
     if getattr(data, mask_name, None) is None:
         return None
     return _labels(data, mask_of(data, mask_name, node_count(data)))
 
 
-def training_labels(data: Data, seed: int) -> tuple[Tensor, Tensor]:
+def training_labels(data: AnyGraph, seed: int) -> tuple[Tensor, Tensor]:
     """Labels for training and for validation. No other label is read."""
     training, validation = (labels_under(data, name) for name in ("train_mask", "val_mask"))
     if training is None:
@@ -30,7 +30,7 @@ def training_labels(data: Data, seed: int) -> tuple[Tensor, Tensor]:
     return training, validation
 
 
-def _unmasked(data: Data) -> Tensor:
+def _unmasked(data: AnyGraph) -> Tensor:
     free = torch.ones(node_count(data), dtype=torch.bool)
     for name in ("val_mask", "test_mask"):
         if (mask := getattr(data, name, None)) is None:
@@ -44,7 +44,7 @@ def _unmasked(data: Data) -> Tensor:
     return free
 
 
-def _check_apart(data: Data, parts: dict[str, Tensor | None]) -> None:
+def _check_apart(data: AnyGraph, parts: dict[str, Tensor | None]) -> None:
     masks = {name: labels >= 0 for name, labels in parts.items() if labels is not None}
     test = getattr(data, "test_mask", None)
     if isinstance(test, Tensor) and test.shape == (node_count(data),):
@@ -53,13 +53,13 @@ def _check_apart(data: Data, parts: dict[str, Tensor | None]) -> None:
 
 
 def _held_out(labels: Tensor, seed: int) -> tuple[Tensor, Tensor]:
-    held = with_split(Data(y=labels), seed).val_mask
+    held = with_split(Fields(y=labels), seed).val_mask
     if not held.any():
         raise InputError("each class has one labelled node, which leaves none to validate on")
     return torch.where(held, -1, labels), torch.where(held, labels, -1)
 
 
-def _labels(data: Data, mask: Tensor) -> Tensor:
+def _labels(data: AnyGraph, mask: Tensor) -> Tensor:
     y = data.y
     if (
         not isinstance(y, Tensor)

@@ -3,19 +3,20 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array, issparse
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn.features import FeatureScale, Rows, as_rows
 from ssel_gnn.graphs.build import names_of, undirected
+from ssel_gnn.graphs.fields import AnyGraph, is_graph
 from ssel_gnn.sparse.adjacency import check_edges
 from ssel_gnn.sparse.matrix import Matrix, SparseRows
-from ssel_gnn.topology.evidence import Candidates, Topology, alike_cosine
+from ssel_gnn.topology.evidence import Candidates, Likeness, Topology, alike_cosine
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +30,10 @@ class Reader:
     scale: FeatureScale | None
     node_ids: list[str]
     alike: float
-    _last: dict[bytes, "Graph"] = field(default_factory=dict, repr=False)
+    _last: dict[tuple[bytes, bytes], "Graph"] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def fit(cls, data: Data) -> "Reader":
+    def fit(cls, data: AnyGraph) -> "Reader":
         rows = _feature_rows(data)
         if rows is None or not (scale := FeatureScale.fit(rows)).weight.any():  # All are constant.
             return cls(None, _node_ids(data), 1.0)
@@ -42,23 +43,25 @@ class Reader:
     def channels(self) -> int:
         return len(self.node_ids if self.scale is None else self.scale.weight)
 
-    def read(self, data: Data) -> "Graph":
-        """The last graph is kept by its content, since finding neighbours is the slow part."""
+    def read(self, data: AnyGraph) -> "Graph":
+        """The last graph is kept by its content, and its features' neighbours for other edges."""
         links, rows = _links(data), self._rows(data)
-        digest = hashlib.sha256(repr(rows.shape).encode())
-        parts = (rows.indptr, rows.indices, rows.data) if issparse(rows) else (rows,)
-        for part in (links.indptr, links.indices, *parts):
-            digest.update(np.ascontiguousarray(part).data)
-        if (graph := self._last.get(digest.digest())) is None:
+        key = _digest(rows), _digest(links)
+        if (graph := self._last.get(key)) is None:
+            nodes = next((last.nodes for old, last in self._last.items() if old[0] == key[0]), None)
             self._last.clear()
-            compared = None if self.scale is None else self.scale.for_comparing(rows)
-            graph = self._last[digest.digest()] = Graph(
-                Topology(links, compared, self.alike), rows, self.scale
-            )
-            _ = graph.x  # Now, while `rows`, which may be the caller's memory, match the digest.
+            graph = self._last[key] = Graph(nodes or self._nodes(rows), links)
         return graph
 
-    def _rows(self, data: Data) -> Rows:
+    # Tensors that are made in inference mode could not serve a later gradient.
+    @torch.inference_mode(False)
+    def _nodes(self, rows: Rows) -> "Nodes":
+        compared = None if self.scale is None else self.scale.for_comparing(rows)
+        rows = rows if self.scale is None else self.scale.for_network(rows)
+        x = SparseRows.of(rows) if issparse(rows) else torch.from_numpy(rows)
+        return Nodes(x, self.channels, Likeness(rows.shape[0], compared, self.alike))
+
+    def _rows(self, data: AnyGraph) -> Rows:
         if self.scale is None:
             number = {name: index for index, name in enumerate(self.node_ids)}
             columns = np.array([number.get(name, -1) for name in _node_ids(data)])
@@ -79,28 +82,36 @@ class Reader:
         return csr_array(rows) if self.scale.counts else rows
 
 
+class Nodes(NamedTuple):
+    """What follows from the features alone."""
+
+    x: Matrix
+    channels: int
+    likeness: Likeness
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
-    topology: Topology
-    raw: Rows
-    scale: FeatureScale | None
+    nodes: Nodes
+    links: csr_array
 
-    # Tensors that are made in inference mode could not serve a later gradient.
+    @property
+    def x(self) -> Matrix:
+        return self.nodes.x
+
+    @property
+    def topology(self) -> Topology:
+        return Topology(self.links, self.nodes.likeness)
+
     @cached_property
     @torch.inference_mode(False)
     @torch.autocast("cpu", enabled=False)
     def candidates(self) -> Candidates:
         return self.topology.candidates()
 
-    @cached_property
-    @torch.inference_mode(False)
-    def x(self) -> Matrix:
-        rows = self.raw if self.scale is None else self.scale.for_network(self.raw)
-        return SparseRows.of(rows) if issparse(rows) else torch.from_numpy(rows)
 
-
-def node_count(data: Data) -> int:
-    if not isinstance(data, Data):
+def node_count(data: AnyGraph) -> int:
+    if not is_graph(data):
         raise InputError(f"the graph is a {type(data).__name__}; give a torch_geometric Data")
     # PyG would guess from the edges, and miss isolated nodes.
     sized = [each for each in (data.x, data.y) if isinstance(each, Tensor) and each.ndim]
@@ -109,20 +120,27 @@ def node_count(data: Data) -> int:
     return int(nodes)
 
 
-def edges_of(data: Data) -> Tensor:
+def edges_of(data: AnyGraph) -> Tensor:
     if not isinstance(data.edge_index, Tensor):
         raise InputError("the graph has no edge_index; give a tensor [2, E], which may be empty")
     return data.edge_index.detach().cpu().as_subclass(Tensor)
 
 
-def _links(data: Data) -> csr_array:
+def _digest(rows: Rows) -> bytes:
+    digest = hashlib.sha256(repr(rows.shape).encode())
+    for part in (rows.indptr, rows.indices, rows.data) if issparse(rows) else (rows,):
+        digest.update(np.ascontiguousarray(part).data)
+    return digest.digest()
+
+
+def _links(data: AnyGraph) -> csr_array:
     edge_index, nodes = edges_of(data), node_count(data)
     check_edges(edge_index, nodes)
     source, target = edge_index.numpy()
     return undirected(source, target, nodes).astype(np.float32)
 
 
-def _feature_rows(data: Data) -> Rows | None:
+def _feature_rows(data: AnyGraph) -> Rows | None:
     nodes = node_count(data)
     if data.x is None or not (rows := as_rows(data.x)).shape[1]:
         return None
@@ -131,7 +149,7 @@ def _feature_rows(data: Data) -> Rows | None:
     return rows
 
 
-def _node_ids(data: Data) -> list[str]:
+def _node_ids(data: AnyGraph) -> list[str]:
     nodes, ids = node_count(data), names_of(data, "node_ids")
     if ids is not None and len(ids) != nodes:
         raise InputError(f"there are {len(ids):,} node_ids for {nodes:,} nodes; give one for each")

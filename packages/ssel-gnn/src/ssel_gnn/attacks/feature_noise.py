@@ -8,16 +8,16 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn.attacks.pairs import check_ratio
 from ssel_gnn.baselines.inputs import compact_rows
+from ssel_gnn.graphs.fields import AnyGraph
 
 MAX_DENSE_ENTRIES = 1 << 29  # 2 GiB
 
 
-def gaussian_noise(data: Data, ratio: float, rng: np.random.Generator) -> Data:
+def gaussian_noise(data: AnyGraph, ratio: float, rng: np.random.Generator) -> AnyGraph:
     """Add to each entry noise whose standard deviation is `ratio` times that of its feature."""
     x = _dense(data, ratio)
     noise = rng.standard_normal(x.shape, dtype=np.float32)
@@ -26,7 +26,7 @@ def gaussian_noise(data: Data, ratio: float, rng: np.random.Generator) -> Data:
     return _with_features(data, torch.from_numpy(x))
 
 
-def salt_and_pepper(data: Data, ratio: float, rng: np.random.Generator) -> Data:
+def salt_and_pepper(data: AnyGraph, ratio: float, rng: np.random.Generator) -> AnyGraph:
     """With probability `ratio`, an entry becomes its feature's largest or its smallest value."""
     x = _dense(data, ratio)
     least, most = x.min(axis=0), x.max(axis=0)
@@ -36,7 +36,7 @@ def salt_and_pepper(data: Data, ratio: float, rng: np.random.Generator) -> Data:
     return _with_features(data, torch.from_numpy(x))
 
 
-def sparse_salt_and_pepper(data: Data, ratio: float, rng: np.random.Generator) -> Data:
+def sparse_salt_and_pepper(data: AnyGraph, ratio: float, rng: np.random.Generator) -> AnyGraph:
     """Salt and pepper that keeps the density.
 
     With probability `ratio`, a non-zero value leaves its entry (pepper) for one that is drawn
@@ -53,18 +53,18 @@ def sparse_salt_and_pepper(data: Data, ratio: float, rng: np.random.Generator) -
     return _with_features(data, x.to_dense() if data.x.layout == torch.strided else x)
 
 
-def fits_densely(data: Data) -> bool:
+def fits_densely(data: AnyGraph) -> bool:
     return bool(data.x.shape.numel() <= MAX_DENSE_ENTRIES)
 
 
-def _rows(data: Data, ratio: float) -> Any:
+def _rows(data: AnyGraph, ratio: float) -> Any:
     check_ratio(ratio)
     if data.x is None:
         raise InputError("the graph has no features to add noise to; choose an attack on edges")
     return compact_rows(data.x)
 
 
-def _dense(data: Data, ratio: float) -> NDArray[np.float32]:
+def _dense(data: AnyGraph, ratio: float) -> NDArray[np.float32]:
     rows = _rows(data, ratio)
     if not fits_densely(data):
         raise InputError(
@@ -75,7 +75,7 @@ def _dense(data: Data, ratio: float) -> NDArray[np.float32]:
     return dense
 
 
-def _with_features(data: Data, x: Tensor) -> Data:
+def _with_features(data: AnyGraph, x: Tensor) -> AnyGraph:
     changed = copy.copy(data)
     changed.x = x
     return changed

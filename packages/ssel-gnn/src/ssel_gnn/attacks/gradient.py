@@ -1,18 +1,12 @@
 """PyG's PRBCD (Geisler et al. 2021), which follows the gradient of the model that it attacks."""
 
-import warnings
-
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch_geometric.data import Data
 
 from ssel_gnn.attacks.guessing import guess_labels
 from ssel_gnn.attacks.pairs import both_ways, budget, pairs_of, with_pairs
-
-with warnings.catch_warnings():  # It announces that it is experimental.
-    warnings.filterwarnings("ignore", ".*contains experimental code")
-    from torch_geometric.contrib.nn import PRBCDAttack
+from ssel_gnn.graphs.fields import AnyGraph, Fields
 
 STEPS = 40
 PAIRS_PER_CHANGE = 40  # in the block of pairs that is searched at a time
@@ -20,13 +14,13 @@ LEARNING_RATE = 500.0
 
 
 def prbcd(
-    data: Data,
+    data: AnyGraph,
     ratio: float,
     rng: np.random.Generator,
     victims: Tensor,
     model: nn.Module,
     steps: int = STEPS,
-) -> Data:
+) -> AnyGraph:
     """Change up to `ratio` times the edges, so that the victims' predictions change.
 
     Args:
@@ -34,6 +28,8 @@ def prbcd(
         victims: A mask of nodes.
         model: A fitted classifier's `differentiable(data)`.
     """
+    from ssel_gnn.attacks.block_search import BlockSearch  # PyG is slow to import.
+
     pairs, nodes = pairs_of(data), data.num_nodes
     changes = budget(pairs, ratio)
     edge_index, target = both_ways(pairs, nodes), _OnEdges(model, data.x).eval()
@@ -45,7 +41,7 @@ def prbcd(
     aimed_at = (victims & (predicted == labels)).nonzero()[:, 0]
     if not changes or not len(aimed_at):
         return with_pairs(data, pairs)
-    attack = PRBCDAttack(
+    attack = BlockSearch(
         target,
         block_size=changes * PAIRS_PER_CHANGE,
         epochs=steps,
@@ -57,7 +53,7 @@ def prbcd(
     with torch.random.fork_rng(devices=[]):  # It draws from torch's own generator.
         torch.default_generator.manual_seed(int(rng.integers(1 << 62)))
         attacked, _ = attack.attack(only_counts_nodes, edge_index, labels, changes, aimed_at)
-    return with_pairs(data, pairs_of(Data(edge_index=attacked, num_nodes=nodes)))
+    return with_pairs(data, pairs_of(Fields(edge_index=attacked, num_nodes=nodes)))
 
 
 class _OnEdges(nn.Module):

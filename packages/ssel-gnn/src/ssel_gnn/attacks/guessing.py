@@ -3,17 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn.attacks.pairs import both_ways, pairs_of
 from ssel_gnn.baselines.inputs import smoothing_matrix
 from ssel_gnn.features import similarity_rows
+from ssel_gnn.graphs.fields import AnyGraph
 
 SMOOTHING_STEPS, TELEPORT = 10, 0.1
 
 
-def guess_labels(data: Data) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+def guess_labels(data: AnyGraph) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """Each node's class, and whether it is known or among the surer half of its class's guesses.
 
     A logistic regression on the features is smoothed along the edges, with the known labels.

@@ -6,19 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.extmath import safe_sparse_dot
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn.attacks.guessing import guess_labels
 from ssel_gnn.attacks.pairs import Pairs, both_ways, budget, pair, pairs_of, with_pairs
 from ssel_gnn.baselines.inputs import smoothing_matrix
 from ssel_gnn.features import similarity_rows
+from ssel_gnn.graphs.fields import AnyGraph
 
 MAX_PARTNERS = 20_000  # that a victim is compared with, which keeps the search linear in nodes
 VICTIMS_AT_ONCE = 128
 
 
-def look_alike_edges(data: Data, ratio: float, rng: np.random.Generator, victims: Tensor) -> Data:
+def look_alike_edges(
+    data: AnyGraph, ratio: float, rng: np.random.Generator, victims: Tensor
+) -> AnyGraph:
     """Add `ratio` times the edges, each from a victim to a look-alike of one other class.
 
     Args:

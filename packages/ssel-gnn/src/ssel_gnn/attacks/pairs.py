@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
+from ssel_gnn.graphs.fields import AnyGraph
 from ssel_gnn.sparse.adjacency import check_edges
 
 Pairs: TypeAlias = NDArray[np.int64]
 
 
-def pairs_of(data: Data) -> Pairs:
+def pairs_of(data: AnyGraph) -> Pairs:
     """Each linked pair once, without loops."""
     check_edges(data.edge_index, data.num_nodes)
     source, target = data.edge_index.cpu().long().numpy()
@@ -34,7 +34,7 @@ def both_ways(pairs: Pairs, nodes: int) -> Tensor:
     return torch.cat([ends, ends.flip(0)], dim=1)
 
 
-def with_pairs(data: Data, pairs: Pairs) -> Data:
+def with_pairs(data: AnyGraph, pairs: Pairs) -> AnyGraph:
     """A copy with these edges, which shares all that describes the nodes."""
     changed = copy.copy(data)
     changed.num_nodes = data.num_nodes

@@ -1,24 +1,24 @@
 """Edges added and removed at random. `ratio` is the changed pairs as a share of the edges."""
 
 import numpy as np
-from torch_geometric.data import Data
 
 from ssel_gnn.attacks.pairs import Pairs, budget, pair, pairs_of, with_pairs
+from ssel_gnn.graphs.fields import AnyGraph
 
 
-def add_edges(data: Data, ratio: float, rng: np.random.Generator) -> Data:
+def add_edges(data: AnyGraph, ratio: float, rng: np.random.Generator) -> AnyGraph:
     """Link `ratio` times as many pairs as there are edges, at random."""
     pairs = pairs_of(data)
     return _changed(data, pairs, budget(pairs, ratio), 0, rng)
 
 
-def remove_edges(data: Data, ratio: float, rng: np.random.Generator) -> Data:
+def remove_edges(data: AnyGraph, ratio: float, rng: np.random.Generator) -> AnyGraph:
     """Remove a random share `ratio` of the edges."""
     pairs = pairs_of(data)
     return _changed(data, pairs, 0, budget(pairs, ratio), rng)
 
 
-def flip_edges(data: Data, ratio: float, rng: np.random.Generator) -> Data:
+def flip_edges(data: AnyGraph, ratio: float, rng: np.random.Generator) -> AnyGraph:
     """Change `ratio` times the edges at random: half are removed, and half added.
 
     Pairs drawn evenly would nearly all add.
@@ -28,7 +28,9 @@ def flip_edges(data: Data, ratio: float, rng: np.random.Generator) -> Data:
     return _changed(data, pairs, changes - changes // 2, changes // 2, rng)
 
 
-def _changed(data: Data, pairs: Pairs, added: int, removed: int, rng: np.random.Generator) -> Data:
+def _changed(
+    data: AnyGraph, pairs: Pairs, added: int, removed: int, rng: np.random.Generator
+) -> AnyGraph:
     kept = rng.permutation(pairs)[removed:]
     return with_pairs(data, np.concatenate([kept, _unlinked(pairs, data.num_nodes, added, rng)]))
 

@@ -4,24 +4,26 @@ import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
 from torch import Tensor
-from torch_geometric.data import Data
 
 from ssel_gnn.attacks.pairs import pair, pairs_of
 from ssel_gnn.features import similarity_rows
+from ssel_gnn.graphs.fields import AnyGraph
 from ssel_gnn.topology.products import pair_products
 
 
-def unlike_features(data: Data) -> Tensor:
+def unlike_features(data: AnyGraph) -> Tensor:
     """One minus the cosine of the ends' features, for each column of `edge_index`."""
     return 1 - torch.from_numpy(pair_products(similarity_rows(data.x), *data.edge_index.numpy()))
 
 
-def touches_training_node(data: Data) -> Tensor:
+def touches_training_node(data: AnyGraph) -> Tensor:
     touches: Tensor = data.train_mask[data.edge_index].any(dim=0)
     return touches.float()
 
 
-def added_edge_auroc(scores: Tensor, attacked: Data, clean: Data) -> dict[str, float | None]:
+def added_edge_auroc(
+    scores: Tensor, attacked: AnyGraph, clean: AnyGraph
+) -> dict[str, float | None]:
     """Over all pairs, and over those that touch a training node. None where all are of one kind.
 
     Args:

@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
-from torch_geometric.data import Data
-from torch_geometric.utils import remove_self_loops, to_undirected
 
+from snncore.adam import Adam
 from snncore.errors import InputError
 from ssel_gnn.baselines.inputs import compact_rows
 from ssel_gnn.baselines.networks import Graph, Network, Setting
 from ssel_gnn.graphs import with_split
+from ssel_gnn.graphs.build import edge_index_of, undirected
+from ssel_gnn.graphs.fields import AnyGraph
 from ssel_gnn.sparse.adjacency import check_edges
 
 EPOCHS = 200
@@ -33,7 +34,7 @@ class Baseline:
             raise InputError(f"epochs is {epochs}; train for at least one")
         self.seed, self.epochs = seed, epochs or EPOCHS
 
-    def fit(self, data: Data) -> Self:
+    def fit(self, data: AnyGraph) -> Self:
         """Learn from the labels in `train_mask`, and choose by those in `val_mask`."""
         data = with_split(data, self.seed)
         graph, y = _graph(data), data.y.cpu()
@@ -53,7 +54,7 @@ class Baseline:
                 self.choices_ = {**asdict(setting), "epoch": epoch}
         return self
 
-    def predict(self, data: Data) -> Tensor:
+    def predict(self, data: AnyGraph) -> Tensor:
         graph = _graph(data)
         if graph.rows.shape[1] != self.features_:
             raise InputError(
@@ -62,7 +63,7 @@ class Baseline:
             )
         return self.network_.on(graph, torch.arange(data.num_nodes))(None).argmax(dim=1)
 
-    def settings(self, data: Data) -> Sequence[Setting]:
+    def settings(self, data: AnyGraph) -> Sequence[Setting]:
         return self.grid
 
     def _train(
@@ -80,12 +81,7 @@ class Baseline:
             network.on(graph, held),
             network.setting,
         )
-        optimiser = torch.optim.Adam(
-            network.parameters(),
-            setting.learning_rate,
-            weight_decay=setting.weight_decay,
-            fused=True,
-        )
+        optimiser = Adam(network.parameters(), setting.learning_rate, setting.weight_decay)
         best, best_epoch, last_gain, best_state, labels = (-1.0, 0.0), 0, 0, {}, y[train]
         for epoch in range(1, self.epochs + 1):
             optimiser.zero_grad()
@@ -109,13 +105,13 @@ class Baseline:
 
 
 class DifferentiableBaseline(Baseline):
-    def differentiable(self, data: Data) -> nn.Module:
+    def differentiable(self, data: AnyGraph) -> nn.Module:
         """A module `(x, edge_index, edge_weight=None) -> logits`, with gradients for weights."""
         return _Differentiable(self.network_, data)
 
 
 class _Differentiable(nn.Module):
-    def __init__(self, network: Network, data: Data) -> None:
+    def __init__(self, network: Network, data: AnyGraph) -> None:
         super().__init__()
         self.network, self.x, self.nodes = network, data.x, data.num_nodes
         self.rows = _rows(data.x, self.nodes)
@@ -128,10 +124,11 @@ class _Differentiable(nn.Module):
         return self.network.on(graph, torch.arange(rows.shape[0]))(None)
 
 
-def _graph(data: Data) -> Graph:
+def _graph(data: AnyGraph) -> Graph:
     check_edges(data.edge_index, data.num_nodes)
-    edge_index, _ = remove_self_loops(data.edge_index.cpu().long())
-    return Graph(_rows(data.x, data.num_nodes), to_undirected(edge_index, num_nodes=data.num_nodes))
+    source, target = data.edge_index.cpu().numpy()
+    links = undirected(source, target, data.num_nodes)
+    return Graph(_rows(data.x, data.num_nodes), edge_index_of(links))
 
 
 def _rows(x: Tensor | None, nodes: int) -> Any:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from torch_geometric.data import Data
-
 from ssel_gnn.baselines.baseline import Baseline, DifferentiableBaseline
 from ssel_gnn.baselines.networks import Attending, Convolutional, Perceptron, Setting
 from ssel_gnn.baselines.spiking import Spiking
+from ssel_gnn.graphs.fields import AnyGraph
 
 
 class GCN(DifferentiableBaseline):
@@ -23,7 +22,7 @@ class GCNJaccard(DifferentiableBaseline):
     network_type = Convolutional
     grid = tuple(replace(GCN.grid[0], min_jaccard=least) for least in (0.01, 0.03, 0.05, 0.08))
 
-    def settings(self, data: Data) -> Sequence[Setting]:
+    def settings(self, data: AnyGraph) -> Sequence[Setting]:
         return GCN.grid if data.x is None else self.grid
 
 

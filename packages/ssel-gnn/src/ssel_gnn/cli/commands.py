@@ -109,26 +109,26 @@ def attack(
     as_json: Json = False,
 ) -> None:
     """Measure accuracy under attack, beside baselines. The same command resumes a stopped run."""
-    data = ssel_gnn.load_graph(
-        graph, edges=edges, features=features, labels=labels, split=split, root=root
-    )
-    report = ssel_gnn.run_attacks(
-        data,
-        out,
-        name=graph or str(edges),
-        attacks=attacks,
-        levels=levels,
-        modes=modes,
-        models=models,
-        seeds=seeds,
-        published=published,
-        published_levels=published_levels,
-        ablations=ablations,
-        split=f"its stored split {split}" if split else None,
-        epochs=epochs,
-        jobs=jobs,
-        overwrite=overwrite,
-    )
+    with output.stop_explained():
+        from ssel_gnn.graphs.load import read_source
+
+        report = ssel_gnn.run_attacks(
+            read_source(graph, edges, features, labels, split, root),
+            out,
+            name=graph or str(edges),
+            attacks=attacks,
+            levels=levels,
+            modes=modes,
+            models=models,
+            seeds=seeds,
+            published=published,
+            published_levels=published_levels,
+            ablations=ablations,
+            split=f"its stored split {split}" if split else None,
+            epochs=epochs,
+            jobs=jobs,
+            overwrite=overwrite,
+        )
     output.print_report(report, as_json)
 
 

@@ -1,14 +1,32 @@
-"""Results as text or JSON on standard output."""
+"""What the commands print."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from snncore.app.command import print_captioned, print_json, print_lines, print_paths, print_table
+from snncore.app.command import (
+    print_captioned,
+    print_error,
+    print_json,
+    print_lines,
+    print_paths,
+    print_table,
+)
 
 if TYPE_CHECKING:
     from ssel_gnn.demo.workflow import Demo
     from ssel_gnn.report.report import AttackReport
     from ssel_gnn.runs import Labels, Run
+
+
+@contextmanager
+def stop_explained() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print_error("stopped; run again to resume, without --overwrite")
+        raise
 
 
 def print_run(run: "Run", as_json: bool) -> None:

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from snncore.files import written_whole
+from ssel_gnn.graphs.fields import AnyGraph
 
 NAMES = ("edges.csv", "features.csv", "labels.csv")
 TOPICS = ("astronomy", "biology", "chemistry", "geology", "physics")
 
 
-def write_graph(data: Data, folder: Path, overwrite: bool) -> None:
+def write_graph(data: AnyGraph, folder: Path, overwrite: bool) -> None:
     """The ids sort as the nodes do, so the files load in the same order."""
     if not overwrite and any((folder / name).exists() for name in NAMES):
         raise InputError(

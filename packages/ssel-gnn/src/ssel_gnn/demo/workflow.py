@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
-from torch_geometric.data import Data
 
 from snncore.app.page import Section, Table, write_page
 from snncore.app.progress import say
@@ -18,6 +17,7 @@ from ssel_gnn.baselines.baseline import Baseline
 from ssel_gnn.classifier import SSELClassifier
 from ssel_gnn.demo import files, plots
 from ssel_gnn.graphs import load_graph
+from ssel_gnn.graphs.fields import AnyGraph
 from ssel_gnn.graphs.splits import without_test_labels
 from ssel_gnn.graphs.synthetic import citation_like
 from ssel_gnn.runs import folder, train
@@ -105,17 +105,17 @@ def run_demo(out: AnyPath, *, seed: int = 0, device: str = "auto", overwrite: bo
     return demo
 
 
-def _accuracy(model: SSELClassifier | Baseline, data: Data) -> float:
+def _accuracy(model: SSELClassifier | Baseline, data: AnyGraph) -> float:
     seen = without_test_labels(data)
     right = model.fit(seen).predict(seen).cpu() == data.y
     return float(right[data.test_mask].double().mean())
 
 
-def _is_planted(ends: plots.Ends, clean: Data) -> NDArray[np.bool_]:
+def _is_planted(ends: plots.Ends, clean: AnyGraph) -> NDArray[np.bool_]:
     return ~np.isin(pair(ends[0], ends[1], clean.num_nodes), pairs_of(clean))
 
 
-def _refinement(classifier: SSELClassifier, tampered: Data, clean: Data) -> Section:
+def _refinement(classifier: SSELClassifier, tampered: AnyGraph, clean: AnyGraph) -> Section:
     given = tampered.edge_index[:, tampered.edge_index[0] < tampered.edge_index[1]].numpy()
     refined = classifier.refine(tampered)
     graphs = {

@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
+from ssel_gnn.graphs.fields import Fields
 
 MASKS = ("train_mask", "val_mask", "test_mask")
 LIMITS = {
@@ -39,7 +39,7 @@ def numbered(count: int) -> list[str]:
     return list(map(str, range(count)))
 
 
-def names_of(data: Data, field_name: str) -> list[str] | None:
+def names_of(data: Fields, field_name: str) -> list[str] | None:
     if (names := getattr(data, field_name, None)) is None:
         return None
     return list(map(str, names.tolist() if hasattr(names, "tolist") else names))
@@ -55,12 +55,11 @@ def build_graph(
     node_ids: list[str] | None = None,
     class_names: list[str] | None = None,
     feature_names: list[str] | None = None,
-) -> Data:
+) -> Fields:
     """The graph with each edge in both directions, sorted, and with no repeats or loops."""
-    links = undirected(*ends, nodes)
-    data = Data(
+    data = Fields(
         x=None if features is None else feature_tensor(features),
-        edge_index=torch.from_numpy(np.stack(links.tocoo().coords, dtype=np.int64)),
+        edge_index=edge_index_of(undirected(*ends, nodes)),
         y=torch.from_numpy(labels.astype(np.int64)),
         num_nodes=nodes,
         **{name: torch.from_numpy(mask & (labels >= 0)) for name, mask in masks.items()},
@@ -76,6 +75,10 @@ def undirected(source: NDArray[Any], target: NDArray[Any], nodes: int) -> sparse
     ends = source.astype(np.int32, copy=False), target.astype(np.int32, copy=False)
     given = sparse.csr_array((source != target, ends), (nodes, nodes))
     return given + given.T
+
+
+def edge_index_of(links: sparse.csr_array) -> Tensor:
+    return torch.from_numpy(np.stack(links.tocoo().coords, dtype=np.int64))
 
 
 def mostly_zero(matrix: Matrix) -> bool:

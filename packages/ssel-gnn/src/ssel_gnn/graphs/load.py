@@ -2,19 +2,22 @@
 
 import copy
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import torch
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from snncore.files import AnyPath
 from ssel_gnn.graphs import planetoid
 from ssel_gnn.graphs.build import MASKS, names_of, numbered
+from ssel_gnn.graphs.fields import AnyGraph, as_data, is_graph
 from ssel_gnn.graphs.npz import read_npz
 from ssel_gnn.graphs.text.folder import GraphFiles, find_files
 
-Source: TypeAlias = Data | AnyPath | None
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
+
+Source: TypeAlias = "Data | AnyPath | None"
 
 
 def load_graph(
@@ -25,7 +28,7 @@ def load_graph(
     labels: AnyPath | None = None,
     split: int = 0,
     root: AnyPath | None = None,
-) -> Data:
+) -> "Data":
     """Read a folder of CSV files, an edge file, an `.npz` file, a Planetoid set or a PyG `Data`.
 
     `edges`, `features` and `labels` name text files, in place of a folder's own. `split` chooses
@@ -35,8 +38,20 @@ def load_graph(
     is unlabelled), `num_nodes`, `node_ids`, `class_names`, `feature_names`, and those of
     `train_mask`, `val_mask` and `test_mask` that the source has.
     """
+    return as_data(read_source(source, edges, features, labels, split, root))
+
+
+def read_source(
+    source: Source,
+    edges: AnyPath | None = None,
+    features: AnyPath | None = None,
+    labels: AnyPath | None = None,
+    split: int = 0,
+    root: AnyPath | None = None,
+) -> AnyGraph:
+    """`load_graph`, but a user's files need no PyG."""
     files = text_files(source, edges, features, labels, root)
-    if isinstance(source, Data):
+    if is_graph(source):
         return _completed(source, split)
     if files is not None:
         from ssel_gnn.graphs.text.graph import read_graph
@@ -64,7 +79,7 @@ def text_files(
     """The text files that `load_graph` reads, or None for a source of another kind."""
     given = {"edges": edges, "features": features, "labels": labels}
     paths = {role: Path(path) for role, path in given.items() if path is not None}
-    if not isinstance(source, Data) and not _is_name(source, root):
+    if not is_graph(source) and not _is_name(source, root):
         path = None if source is None else Path(source)
         if path is not None and not path.exists():
             raise InputError(
@@ -87,7 +102,7 @@ def text_files(
 
 def source_name(source: Source, edges: AnyPath | None) -> str:
     """What messages and reports call the graph."""
-    return "the graph" if isinstance(source, Data) else str(source or edges)
+    return "the graph" if is_graph(source) else str(source or edges)
 
 
 def _is_npz(path: Path) -> bool:
@@ -106,7 +121,7 @@ def _check_one_split(where: object, split: int) -> None:
         raise InputError(f"{where}: has no split {split}; leave out --split")
 
 
-def _completed(given: Data, split: int) -> Data:
+def _completed(given: AnyGraph, split: int) -> AnyGraph:
     """A shallow copy with the names that it lacks. Its edges and features stay as they are."""
     if given.edge_index is None:
         raise InputError("the graph has no edge_index; give one, of shape [2, edges]")

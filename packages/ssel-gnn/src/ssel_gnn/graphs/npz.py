@@ -10,18 +10,18 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from snncore.events.formats.numpy_files import StoredArray
 from snncore.events.formats.stream import blamed_on
 from ssel_gnn.graphs.build import MASKS, Matrix, build_graph, check_size
+from ssel_gnn.graphs.fields import Fields
 
 Arrays = Mapping[str, NDArray[Any]]
 MOST_IMPLIED_NODES = 1_000_000  # that are in no edge, and have no row of features or labels
 
 
-def read_npz(path: Path, split: int = 0) -> Data:
+def read_npz(path: Path, split: int = 0) -> Fields:
     """Read CSR parts (`adj_*`, `attr_*`, `labels`), or `edges`, `node_features`, `node_labels`."""
     with opened(path) as arrays:
         if "adj_indptr" in arrays:

@@ -11,15 +11,11 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from torch_geometric import get_home_dir
-from torch_geometric.data import Data
-from torch_geometric.datasets import Planetoid
-from torch_geometric.io import fs, read_planetoid_data
-
 from snncore.app.progress import say
 from snncore.errors import InputError
 from snncore.files import written_whole
 from ssel_gnn.graphs.build import MASKS, build_graph
+from ssel_gnn.graphs.fields import Fields
 
 NAMES = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
 PICKLES = ("x", "tx", "allx", "y", "ty", "ally", "graph")
@@ -29,8 +25,10 @@ DIGESTS = {
 }
 
 
-def read_named(name: str, root: Path | None) -> Data:
+def read_named(name: str, root: Path | None) -> Fields:
     """The set in `root/Name/raw`, downloaded first if it is not there."""
+    from torch_geometric import get_home_dir
+
     key = name.lower()
     raw = (root or Path(get_home_dir(), "planetoid")) / NAMES[key] / "raw"
     if missing := [file for file in _file_names(key) if not (raw / file).is_file()]:
@@ -44,7 +42,7 @@ def find_raw(folder: Path) -> tuple[Path, str] | None:
     return next(((raw, key) for raw, key in places if (raw / f"ind.{key}.graph").is_file()), None)
 
 
-def read_found(raw: Path, key: str) -> Data:
+def read_found(raw: Path, key: str) -> Fields:
     if key not in DIGESTS:
         raise InputError(
             f"{raw}: holds pickles that cannot be verified, and reading them can run code; if you "
@@ -59,6 +57,9 @@ def _file_names(key: str) -> list[str]:
 
 
 def _download(name: str, files: list[str], raw: Path) -> None:
+    from torch_geometric.datasets import Planetoid
+    from torch_geometric.io import fs
+
     say(f"Downloading {name} into {raw}")
     raw.mkdir(parents=True, exist_ok=True)
     for file in files:
@@ -81,7 +82,9 @@ def _digest(files: list[Path]) -> str:
     return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
-def _read(raw: Path, key: str) -> Data:
+def _read(raw: Path, key: str) -> Fields:
+    from torch_geometric.io import read_planetoid_data
+
     # A private copy cannot change between the check and the reading.
     with tempfile.TemporaryDirectory() as folder:
         copies = [shutil.copyfile(raw / file, Path(folder, file)) for file in _file_names(key)]

@@ -5,26 +5,29 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import torch
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from snncore.files import AnyPath
 from ssel_gnn.graphs.build import build_graph
+from ssel_gnn.graphs.fields import as_data
 from ssel_gnn.graphs.npz import csr_parts, opened
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
 
 Attack = Literal["meta", "nettack"]
 
 
 def published_graph(
     folder: AnyPath, name: str, attack: Attack | None = None, rate: float | None = None
-) -> Data:
+) -> "Data":
     """The largest component, clean or attacked. Node ids are positions in the clean file.
 
     `rate` is the share of edges that metattack changed, or nettack's changes for each target.
@@ -46,7 +49,8 @@ def published_graph(
         for part in ("train", "val", "test")
     }
     ids = list(map(str, kept))
-    return build_graph(len(kept), adjacency.nonzero(), features, labels, masks, node_ids=ids)
+    graph = build_graph(len(kept), adjacency.nonzero(), features, labels, masks, node_ids=ids)
+    return as_data(graph)
 
 
 def published_rates(folder: AnyPath, name: str, attack: Attack) -> list[float]:

@@ -8,15 +8,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn.graphs.build import MASKS
+from ssel_gnn.graphs.fields import AnyGraph
 
 HELD_OUT = 0.2
 
 
-def with_split(data: Data, seed: int = 0, *, test: bool = False) -> Data:
+def with_split(data: AnyGraph, seed: int = 0, *, test: bool = False) -> AnyGraph:
     """A shallow copy with `train_mask` and `val_mask`, and with `test=True` a `test_mask`.
 
     Each missing part takes a fifth of every class from the training nodes, or for the test part
@@ -49,27 +49,27 @@ def with_split(data: Data, seed: int = 0, *, test: bool = False) -> Data:
     return result
 
 
-def without_test_labels(data: Data) -> Data:
+def without_test_labels(data: AnyGraph) -> AnyGraph:
     hidden = copy.copy(data)
     if "test_mask" in data:
         hidden.y = data.y.masked_fill(data.test_mask, -1)
     return hidden
 
 
-def blind(data: Data) -> Data:
+def blind(data: AnyGraph) -> AnyGraph:
     """A copy that has labels only for the training and validation nodes."""
     hidden = without_test_labels(data)
     hidden.y = hidden.y.where(data.train_mask | data.val_mask, -1)
     return hidden
 
 
-def check_masks(data: Data) -> None:
+def check_masks(data: AnyGraph) -> None:
     """Each mask marks nodes, and no labelled node is under two."""
     masks = {name: mask_of(data, name, len(data.y)) for name in MASKS if name in data}
     check_apart({name: mask & (data.y.cpu() >= 0) for name, mask in masks.items()})
 
 
-def mask_of(data: Data, name: str, nodes: int) -> Tensor:
+def mask_of(data: AnyGraph, name: str, nodes: int) -> Tensor:
     mask = data[name]
     if not isinstance(mask, Tensor) or mask.dtype != torch.bool or mask.shape != (nodes,):
         raise InputError(

@@ -1,12 +1,17 @@
 """A simulated graph that behaves like a citation network."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from torch_geometric.data import Data
 
 from snncore.errors import InputError
 from ssel_gnn.graphs.build import Matrix, build_graph
+from ssel_gnn.graphs.fields import as_data
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
 
 WORDS_PER_NODE = 24
 ON_TOPIC = 0.2  # the share of a node's words that come from its class's own vocabulary
@@ -24,7 +29,7 @@ def citation_like(
     homophily: float = 0.85,
     gaussian: bool = False,
     subtopics: bool = False,
-) -> Data:
+) -> "Data":
     """A graph whose features tell the class only roughly, and whose edges mostly join like nodes.
 
     `edges` pairs are drawn (by default three for each node) and the few repeats dropped; a share
@@ -52,7 +57,7 @@ def citation_like(
         x = x + _group_words(place % groups, groups, features, rng)
     part = rank // max(1, nodes // classes // 10)
     masks = {"train_mask": part == 0, "val_mask": part == 1, "test_mask": part > 1}
-    return build_graph(nodes, (node_at[ends[0]], node_at[ends[1]]), x, labels, masks)
+    return as_data(build_graph(nodes, (node_at[ends[0]], node_at[ends[1]]), x, labels, masks))
 
 
 def _edges(

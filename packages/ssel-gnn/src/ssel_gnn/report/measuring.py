@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from torch_geometric.data import Data
-
 from snncore.errors import InputError
 from ssel_gnn import attacks, baselines
 from ssel_gnn.classifier import SSELClassifier
+from ssel_gnn.graphs.fields import AnyGraph
 from ssel_gnn.report.catalogue import (
     ALL_SPIKE,
+    ATTACKS,
     BASELINES,
     CLEAN,
     COMPARED,
@@ -41,7 +41,8 @@ def measure(study: Study, fit: Cell, served: Sequence[Condition]) -> dict[Cell, 
         # An attack that leaves a model unable to train is a result, and the rest goes on.
         return {fit: {"accuracy": None, "refused": str(error)}}
     results = {}
-    for condition in served:
+    # Noise comes last, so that the clean features' neighbours are found only once.
+    for condition in sorted(served, key=_changes_features):
         poisoned = condition.mode == POISONING
         graph = seen if poisoned else study.attacked(condition, seed, classifier)
         result: dict[str, Any] = {
@@ -57,6 +58,10 @@ def measure(study: Study, fit: Cell, served: Sequence[Condition]) -> dict[Cell, 
     return results
 
 
+def _changes_features(condition: Condition) -> bool:
+    return condition != CLEAN and ATTACKS[condition.attack].family == "noise"
+
+
 def _classifier(model: str, seed: int, epochs: int | None) -> Any:
     if model in BASELINES:
         return BASELINE_TYPES[model](seed, epochs=epochs)
@@ -65,7 +70,7 @@ def _classifier(model: str, seed: int, epochs: int | None) -> Any:
     return SSELClassifier(seed, variant=model, epochs=epochs, device="cpu")
 
 
-def _detection(classifier: SSELClassifier, graph: Data, clean: Data) -> dict[str, Any]:
+def _detection(classifier: SSELClassifier, graph: AnyGraph, clean: AnyGraph) -> dict[str, Any]:
     scores = {
         "model": classifier.score_edges(graph),
         "touches_training_node": attacks.touches_training_node(graph),
@@ -75,7 +80,7 @@ def _detection(classifier: SSELClassifier, graph: Data, clean: Data) -> dict[str
     return {name: attacks.added_edge_auroc(each, graph, clean) for name, each in scores.items()}
 
 
-def _operations(classifier: SSELClassifier, graph: Data) -> dict[str, list[dict[str, Any]]]:
+def _operations(classifier: SSELClassifier, graph: AnyGraph) -> dict[str, list[dict[str, Any]]]:
     counts = {
         "spiking": classifier.operations(graph),
         "twin_sparse": classifier.twin_operations(graph, sparse=True),

@@ -1,22 +1,26 @@
 """The robustness benchmark as one call."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import joblib
-from torch_geometric.data import Data
 
 from snncore.app.progress import say, track
 from snncore.errors import InputError
 from ssel_gnn.attacks.gradient import STEPS
 from ssel_gnn.graphs import with_split
+from ssel_gnn.graphs.build import MASKS, names_of
+from ssel_gnn.graphs.fields import AnyGraph, Fields
 from ssel_gnn.report import plan
 from ssel_gnn.report.catalogue import Cell, Condition
 from ssel_gnn.report.measuring import measure
 from ssel_gnn.report.report import AttackReport
 from ssel_gnn.report.store import FORMAT, Store
 from ssel_gnn.report.study import Study, describe
+from ssel_gnn.report.workers import as_finished
 
 MAX_DEFAULT_JOBS = 8  # Each process holds torch and its own copy of the graph.
 FITS_PER_JOB = 3  # Fewer would not repay the seconds that a process takes to start.
@@ -24,7 +28,7 @@ MAX_EDGES_SIDE_BY_SIDE = 1_000_000
 
 
 def run_attacks(
-    data: Data,
+    data: AnyGraph,
     out: str | Path,
     *,
     name: str,
@@ -62,7 +66,7 @@ def run_attacks(
             raise InputError(f"{option} is {value}; give 1 or more")
     name = Path(name).name if Path(name).is_absolute() else name  # A report gets passed on.
     given = all(f"{part}_mask" in data for part in ("train", "val", "test"))
-    data = with_split(data, test=True).cpu()
+    data = _for_workers(with_split(data, test=True))
     settings: dict[str, Any] = {
         "graph": describe(data),
         "epochs": epochs,
@@ -96,6 +100,13 @@ def run_attacks(
     return report
 
 
+def _for_workers(data: AnyGraph) -> Fields:
+    """On the CPU, and with nothing that would make them import PyG."""
+    tensors = {name: data[name].cpu() for name in ("x", "edge_index", "y", *MASKS) if name in data}
+    names = {name: names_of(data, name) for name in ("node_ids", "class_names", "feature_names")}
+    return Fields(num_nodes=data.num_nodes, **tensors, **names)
+
+
 def _default_jobs(fits: int, edges: int) -> int:
     if edges > MAX_EDGES_SIDE_BY_SIDE:
         return 1
@@ -105,16 +116,10 @@ def _default_jobs(fits: int, edges: int) -> int:
 def _measure_all(
     study: Study, fits: Mapping[Cell, list[Condition]], store: Store, jobs: int
 ) -> None:
-    """Only this process writes, so that a worker which outlives it cannot touch the folder."""
+    """Only this process writes, since it holds the folder's lock."""
     longest_first = sorted(fits.items(), key=lambda fit: (fit[0].seed, -len(fit[1])))
-    with joblib.parallel_config("loky", inner_max_num_threads=1):
-        parallel = joblib.Parallel(
-            max(1, min(jobs, len(fits))),
-            return_as="generator_unordered",
-            batch_size=1,
-            max_nbytes=None,
-        )
-        finished = parallel(joblib.delayed(measure)(study, *fit) for fit in longest_first)
+    calls = [partial(measure, study, *fit) for fit in longest_first]
+    with closing(as_finished(calls, jobs)) as finished:
         for results in track(finished, "Fitting", len(fits)):
             for cell, result in results.items():
                 store.write(cell, result)

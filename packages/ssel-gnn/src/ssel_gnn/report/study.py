@@ -11,16 +11,16 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch_geometric.data import Data
 
 from ssel_gnn import attacks
 from ssel_gnn.attacks.pairs import pairs_of
 from ssel_gnn.baselines.inputs import compact_rows
+from ssel_gnn.graphs.fields import AnyGraph
 from ssel_gnn.graphs.published import nettack_targets, published_graph
 from ssel_gnn.graphs.splits import blind
 from ssel_gnn.report.catalogue import CLEAN, POISONING, PUBLISHED_FOLDERS, Condition
 
-AT_RANDOM: dict[str, Callable[[Data, float, np.random.Generator], Data]] = {
+AT_RANDOM: dict[str, Callable[[AnyGraph, float, np.random.Generator], AnyGraph]] = {
     "gaussian": attacks.gaussian_noise,
     "salt-pepper": attacks.salt_and_pepper,
     "salt-pepper-sparse": attacks.sparse_salt_and_pepper,
@@ -32,20 +32,20 @@ AT_RANDOM: dict[str, Callable[[Data, float, np.random.Generator], Data]] = {
 
 @dataclass(frozen=True)
 class Study:
-    data: Data
+    data: AnyGraph
     published: Path | None
     published_name: str
     epochs: int | None
     prbcd_steps: int
 
-    def clean(self, condition: Condition) -> Data:
+    def clean(self, condition: Condition) -> AnyGraph:
         """The graph that the attack starts from, with all its labels."""
         if condition.attack in PUBLISHED_FOLDERS:
             assert self.published is not None
             return published_graph(self.published, self.published_name)
         return self.data
 
-    def attacked(self, condition: Condition, seed: int, classifier: Any = None) -> Data:
+    def attacked(self, condition: Condition, seed: int, classifier: Any = None) -> AnyGraph:
         """What a model gets to see: no test label is in it. Only PRBCD needs the classifier."""
         attack, mode, level = condition
         if condition == CLEAN or not level:
@@ -74,7 +74,7 @@ class Study:
         return float((predicted.cpu() == data.y)[scored].double().mean())
 
 
-def describe(data: Data) -> dict[str, Any]:
+def describe(data: AnyGraph) -> dict[str, Any]:
     """Sizes, and a digest of the graph and its split that ignores the order of the edges."""
     pairs, masks = pairs_of(data), (data.train_mask, data.val_mask, data.test_mask)
     parts = [pairs, data.y.numpy(), *(mask.numpy() for mask in masks)]

@@ -4,18 +4,18 @@ import copy
 from collections.abc import Sequence
 
 import torch
-from torch_geometric.data import Data
 
 from snncore.app.progress import some_of
 from snncore.errors import InputError
+from ssel_gnn.graphs.fields import AnyGraph
 
 
-def classes_in(data: Data) -> list[str]:
+def classes_in(data: AnyGraph) -> list[str]:
     """The names of the classes that some node has."""
     return [data.class_names[each] for each in data.y.unique().tolist() if each >= 0]
 
 
-def with_classes(data: Data, names: Sequence[str]) -> Data:
+def with_classes(data: AnyGraph, names: Sequence[str]) -> AnyGraph:
     """Labels as positions in `names`. A node of another class becomes unlabelled."""
     position = {name: index for index, name in enumerate(names)}
     numbers = [*(position.get(name, -1) for name in data.class_names), -1]
@@ -25,7 +25,7 @@ def with_classes(data: Data, names: Sequence[str]) -> Data:
     return matched
 
 
-def with_features(data: Data, names: Sequence[str], where: str) -> Data:
+def with_features(data: AnyGraph, names: Sequence[str], where: str) -> AnyGraph:
     """Columns in the order of `names`. Letter case counts only where it tells two apart."""
     given, wanted = list(data.feature_names), list(names)
     if given == wanted:

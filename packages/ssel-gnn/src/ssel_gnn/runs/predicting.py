@@ -7,7 +7,7 @@ from snncore.errors import InputError
 from snncore.files import AnyPath
 from ssel_gnn.classifier import SSELClassifier
 from ssel_gnn.graphs.build import numbered
-from ssel_gnn.graphs.load import Source, load_graph, source_name, text_files
+from ssel_gnn.graphs.load import Source, read_source, source_name, text_files
 from ssel_gnn.graphs.splits import without_test_labels
 from ssel_gnn.runs import folder
 from ssel_gnn.runs.matching import classes_in, with_classes, with_features
@@ -40,7 +40,7 @@ def predict(
         folder.check_free(Path(out), folder.COLUMNS, overwrite)
     classifier = SSELClassifier.load(model, device=device)
     where = source_name(graph, edges)
-    data = load_graph(graph, edges=edges, features=features, labels=labels, split=split, root=root)
+    data = read_source(graph, edges, features, labels, split, root)
     data = without_test_labels(data)
     if classifier.feature_names_ is not None:
         data = with_features(data, classifier.feature_names_, where)

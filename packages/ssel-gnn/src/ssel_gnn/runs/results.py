@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import torch
-from torch_geometric.data import Data
 
 from snncore.app.text import printable
 from ssel_gnn.classifier import SSELClassifier
+from ssel_gnn.graphs.fields import AnyGraph
 from ssel_gnn.runs.folder import COLUMNS, LABELS, REFINED, SUSPECT, Writers
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -30,13 +30,13 @@ class Labels:
     confidence: list[float]
 
 
-def label_nodes(classifier: SSELClassifier, data: Data) -> Labels:
+def label_nodes(classifier: SSELClassifier, data: AnyGraph) -> Labels:
     confidence, classes = classifier.predict_proba(data).cpu().max(dim=1)
     labels = [data.class_names[each] for each in classes.tolist()]
     return Labels(data.node_ids, labels, confidence.tolist())
 
 
-def result_writers(classifier: SSELClassifier, data: Data, labels: Labels) -> Writers:
+def result_writers(classifier: SSELClassifier, data: AnyGraph, labels: Labels) -> Writers:
     ids = pl.Series(list(map(as_cell, data.node_ids)))
     cells = {name: as_cell(name) for name in data.class_names}
     classes = pl.Series([cells[label] for label in labels.labels])
@@ -53,7 +53,7 @@ def as_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _refined(classifier: SSELClassifier, data: Data, ids: pl.Series) -> list[pl.Series]:
+def _refined(classifier: SSELClassifier, data: AnyGraph, ids: pl.Series) -> list[pl.Series]:
     graph = classifier.refine(data)
     low, high = np.sort(graph.edge_index.cpu().numpy(), axis=0)
     order = np.argsort(low * len(ids) + high)
@@ -62,7 +62,7 @@ def _refined(classifier: SSELClassifier, data: Data, ids: pl.Series) -> list[pl.
     return [ids.gather(low[order]), ids.gather(high[order]), weight, origin]
 
 
-def _suspect(classifier: SSELClassifier, data: Data, ids: pl.Series) -> list[pl.Series]:
+def _suspect(classifier: SSELClassifier, data: AnyGraph, ids: pl.Series) -> list[pl.Series]:
     scores = classifier.score_edges(data).cpu().numpy()
     source, target = data.edge_index.cpu().long()
     keys = (torch.minimum(source, target) * len(ids) + torch.maximum(source, target)).numpy()

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from torch import Tensor
-from torch_geometric.data import Data
 
 from snncore.app.json_files import JsonFormat
 from snncore.app.progress import say
@@ -13,7 +12,8 @@ from snncore.errors import InputError
 from snncore.files import AnyPath
 from ssel_gnn.classifier import SSELClassifier
 from ssel_gnn.graphs.build import MASKS, undirected
-from ssel_gnn.graphs.load import Source, load_graph, source_name, text_files
+from ssel_gnn.graphs.fields import AnyGraph
+from ssel_gnn.graphs.load import Source, read_source, source_name, text_files
 from ssel_gnn.graphs.splits import blind, check_masks, with_split, without_test_labels
 from ssel_gnn.runs import folder
 from ssel_gnn.runs.matching import classes_in, with_classes
@@ -56,7 +56,7 @@ def train(
     classifier = SSELClassifier(seed, form=form, hidden=hidden, epochs=epochs, device=device)
     folder.check_not_input(out, graph, text_files(graph, edges, features, labels, root))
     folder.check_free(out, (folder.MODEL, folder.REPORT, *folder.COLUMNS), overwrite)
-    data = load_graph(graph, edges=edges, features=features, labels=labels, split=split, root=root)
+    data = read_source(graph, edges, features, labels, split, root)
     seen = _for_training(data, seed, source_name(graph, edges))
     folder.make_writable(out)
     sizes = _sizes(seen, data.y >= 0)
@@ -87,7 +87,7 @@ def train(
     return Run(out, classifier, found, report)
 
 
-def _for_training(data: Data, seed: int, where: str) -> Data:
+def _for_training(data: AnyGraph, seed: int, where: str) -> AnyGraph:
     """The graph with a split, and with no trace of the test labels, even in its list of classes."""
     check_masks(data)
     seen = blind(with_split(without_test_labels(data), seed))
@@ -102,7 +102,7 @@ def _for_training(data: Data, seed: int, where: str) -> Data:
     return seen
 
 
-def _sizes(data: Data, labelled: Tensor) -> dict[str, int]:
+def _sizes(data: AnyGraph, labelled: Tensor) -> dict[str, int]:
     source, target = data.edge_index.cpu().numpy()
     return {
         "nodes": data.num_nodes,
@@ -116,7 +116,7 @@ def _sizes(data: Data, labelled: Tensor) -> dict[str, int]:
     }
 
 
-def _test_accuracy(data: Data, found: Labels) -> float | None:
+def _test_accuracy(data: AnyGraph, found: Labels) -> float | None:
     if "test_mask" not in data:
         return None
     nodes = (data.test_mask & (data.y >= 0)).nonzero()[:, 0]

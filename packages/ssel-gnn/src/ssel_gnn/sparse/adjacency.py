@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
+import numpy as np
 import torch
+from scipy.sparse import csc_array
 from torch import Tensor
 
+from snncore.checks import is_eager
 from snncore.errors import InputError
 
 MAX_NODES = 2**31 - 1
@@ -30,9 +33,11 @@ class Adjacency:
     def of(cls, edge_index: Tensor, num_nodes: int) -> tuple["Adjacency", Tensor]:
         """The adjacency, and for each of its edges the column of `edge_index` that it was."""
         check_edges(edge_index, num_nodes)
-        source, target = edge_index.long()
-        order = (target * num_nodes + source).argsort(stable=True)
-        return cls(source[order].int(), _pointers(target, num_nodes), num_nodes), order
+        source, target = edge_index.int()
+        by_source, _ = _grouped(source, num_nodes)
+        by_target, pointers = _grouped(target.index_select(0, by_source), num_nodes)
+        order = by_source.index_select(0, by_target).long()
+        return cls(source.index_select(0, order).int(), pointers, num_nodes), order
 
     def __len__(self) -> int:
         return self.source.shape[0]
@@ -56,8 +61,7 @@ class Adjacency:
     @cached_property
     def reversed(self) -> tuple["Adjacency", Tensor]:
         """The same edges turned round, and for each of those its position here."""
-        order = self.source.argsort(stable=True).int()
-        pointers = _pointers(self.source, self.sources)
+        order, pointers = _grouped(self.source, self.sources)
         return Adjacency(self.target.index_select(0, order), pointers, self.targets), order
 
     def rows(self, targets: Tensor) -> tuple["Adjacency", Tensor]:
@@ -127,6 +131,17 @@ def check_edges(edge_index: Tensor, num_nodes: int) -> None:
                 f"edge_index names node {least if least < 0 else most}, but the nodes are 0 to "
                 f"{num_nodes - 1}; number them from 0, and give features for all"
             )
+
+
+def _grouped(nodes: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The order that sorts `nodes` stably, and where each node starts in it."""
+    if not (nodes.is_cpu and is_eager(nodes)):
+        return nodes.argsort(stable=True).int(), _pointers(nodes, count)
+    # To transpose is a counting sort, which is several times as fast.
+    length = len(nodes)
+    columns = np.arange(length + 1, dtype=np.int32)
+    rows = csc_array((np.ones(length, bool), nodes.numpy(), columns), (count, length)).tocsr()
+    return torch.from_numpy(rows.indices).int(), torch.from_numpy(rows.indptr).long()
 
 
 def _pointers(target: Tensor, count: int) -> Tensor:

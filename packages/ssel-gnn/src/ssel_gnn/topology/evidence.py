@@ -65,26 +65,41 @@ def alike_cosine(rows: Rows) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Topology:
-    """A graph's links, and its nodes' `similarity_rows` if they have features."""
+class Likeness:
+    """The nodes' `similarity_rows` if they have features, whatever the edges are."""
 
-    links: csr_array
+    nodes: int
     rows: Rows | None
     alike: float
 
+    def of(self, first: Indices, second: Indices) -> NDArray[np.float32]:
+        """Each pair's cosine, in units of `alike`."""
+        if self.rows is None:
+            return np.zeros(len(first), np.float32)
+        return (pair_products(self.rows, first, second) / self.alike).clip(0, MOST_LIKENESS)
+
+    @cached_property
+    def neighbours(self) -> tuple[coo_array, float]:
+        """The weights of the feature neighbours, and their mean cosine."""
+        if self.rows is None:
+            return coo_array((self.nodes, self.nodes), dtype=np.float32), 1.0
+        chosen = feature_neighbours(self.rows, NEIGHBOURS)
+        nearness = float(chosen.data.mean()) if chosen.nnz else 1.0
+        chosen.data /= 2 * nearness
+        return (chosen + chosen.T).tocoo(), nearness
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    """A graph's links, and how alike its nodes are."""
+
+    links: csr_array
+    likeness: Likeness
+
     def evidence(self, first: Indices, second: Indices) -> NDArray[np.float32]:
-        """`[2, pairs]`. Likeness is the cosine in units of `alike`."""
-        # Each pair once, and in order, which keeps one end's row in the cache.
-        nodes = np.int64(self.links.shape[0])
-        codes = np.minimum(first, second) * nodes + np.maximum(first, second)
-        codes, places = np.unique(codes, return_inverse=True)
-        first, second = (each.astype(np.int32) for each in np.divmod(codes, nodes))
-        evidence = np.zeros((2, len(first)), np.float32)
-        if self.rows is not None:
-            likeness = pair_products(self.rows, first, second) / self.alike
-            evidence[0] = likeness.clip(0, MOST_LIKENESS)
-        evidence[1] = np.log1p(pair_products(self.links, first, second))
-        return evidence.take(places, 1)
+        """`[2, pairs]`: the ends' likeness, and log(1 + the neighbours that they share)."""
+        shared = np.log1p(pair_products(self.links, first, second))
+        return np.stack([self.likeness.of(first, second), shared], dtype=np.float32)
 
     def candidates(
         self, edge_index: Tensor | None = None, weight: Tensor | None = None
@@ -92,7 +107,7 @@ class Topology:
         """The graph's own; or with other observed edges, whose `weight` may need a gradient."""
         if edge_index is None:
             edge_index = torch.from_numpy(np.stack(self.links.nonzero()))
-        (neighbours, nearness), nodes = self._neighbours, self.links.shape[0]
+        (neighbours, nearness), nodes = self.likeness.neighbours, self.links.shape[0]
         loops = torch.arange(nodes, dtype=torch.int32).expand(2, -1)
         parts = edge_index.int(), torch.from_numpy(np.stack(neighbours.coords)).int(), loops
         edges, order = Adjacency.of(torch.cat(parts, 1), nodes)
@@ -101,20 +116,15 @@ class Topology:
         def placed(values: Tensor, before: int, after: int) -> Tensor:
             return torch.nn.functional.pad(values, (before, after)).index_select(-1, order)
 
-        evidence = torch.from_numpy(self.evidence(*edge_index.numpy()))
+        evidence, seen = (
+            np.zeros((2, len(edges)), np.float32),
+            np.flatnonzero(order.numpy() < given),
+        )
+        evidence[:, seen] = self.evidence(edges.target.numpy()[seen], edges.source.numpy()[seen])
         return Candidates(
             edges,
             placed(torch.ones(given, dtype=torch.float32) if weight is None else weight, 0, added),
             placed(torch.from_numpy(neighbours.data), given, nodes),
-            placed(evidence, 0, added),
+            torch.from_numpy(evidence),
             torch.tensor(nearness, dtype=torch.float32),
         )
-
-    @cached_property
-    def _neighbours(self) -> tuple[coo_array, float]:
-        if self.rows is None:
-            return coo_array(self.links.shape, dtype=np.float32), 1.0
-        chosen = feature_neighbours(self.rows, NEIGHBOURS)
-        nearness = float(chosen.data.mean()) if chosen.nnz else 1.0
-        chosen.data /= 2 * nearness
-        return (chosen + chosen.T).tocoo(), nearness

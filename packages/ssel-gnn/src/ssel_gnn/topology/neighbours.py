@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
+from torch import Tensor
 
 from ssel_gnn.features import Rows
 from ssel_gnn.sparse.matrix import SparseRows
@@ -14,6 +15,7 @@ from ssel_gnn.topology.products import pair_products
 
 EXACT_UP_TO = 25_000
 BLOCK = 64  # nodes that are compared with all others at a time
+GROUP = 32  # rows that one maximum stands for
 SKETCH_WIDTH = 128
 CELLS_SEARCHED = 4
 JITTER = 0.02
@@ -42,9 +44,20 @@ def _exact(rows: Rows, count: int) -> tuple[NDArray[np.float32], NDArray[np.int6
         cosines = everyone @ torch.from_numpy(block.T.toarray("C") if sparse else block.T)
         cosines += ties[start : start + nodes, : cosines.shape[1]]
         cosines.diagonal(-start).fill_(-1)
-        best.append(cosines.T.contiguous().topk(count))
+        best.append(_largest(cosines, count))
     values, indices = (torch.cat(column).numpy() for column in zip(*best, strict=True))
     return values, indices
+
+
+def _largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Each column's `topk`. It lies in the groups with the largest maxima, which come cheap."""
+    if (groups := len(values) // GROUP) <= count:
+        return values.T.topk(count)
+    maxima = values[: groups * GROUP].view(groups, GROUP, -1).amax(1)
+    rows = (maxima.T.topk(count).indices[..., None] * GROUP + torch.arange(GROUP)).flatten(1)
+    rows = torch.cat([rows, torch.arange(groups * GROUP, len(values)).expand(len(rows), -1)], 1)
+    largest, places = values.T.gather(1, rows).topk(count)
+    return largest, rows.gather(1, places)
 
 
 def _approximate(rows: Rows, count: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:

@@ -12,14 +12,17 @@ from ssel_gnn.sparse.ops import edge_dot
 
 Indices = NDArray[np.integer]
 
+HUB = 8  # times as long as its partner, from which a row is searched and not read whole
+
 
 def pair_products(rows: Rows, first: Indices, second: Indices) -> NDArray[np.float32]:
-    """`rows[first[k]] · rows[second[k]]` for each k."""
+    """`rows[first[k]] · rows[second[k]]` for each k. It is fastest if `first` is sorted."""
     products = np.empty(len(first), np.float32)
     if issparse(rows):
-        rows.sort_indices()
+        rows.sort_indices()  # A pair's two directions then add up in the same order.
         ends = (np.asarray(each, np.int64) for each in (first, second))
-        _sparse_products(rows.indptr.astype(np.int64), rows.indices, rows.data, *ends, products)
+        cells = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data
+        _sparse_products(*cells, *ends, np.zeros(rows.shape[1], rows.dtype), products)
         return products
     values = torch.from_numpy(rows)
     edges, order = Adjacency.of(torch.from_numpy(np.stack([second, first])), len(values))
@@ -34,22 +37,33 @@ def _sparse_products(
     values: NDArray[np.float32],
     first: Indices,
     second: Indices,
+    spread: NDArray[np.float32],
     products: NDArray[np.float32],
 ) -> None:
-    """The shorter row is looked up in the longer, so that a hub costs no more than its partner."""
+    """The row that `spread` holds densely stays there for as long as `first` repeats it."""
+    held = range(0)
     for pair in range(len(first)):
-        short, long = first[pair], second[pair]
-        if starts[short + 1] - starts[short] > starts[long + 1] - starts[long]:
-            short, long = long, short
-        total, place, end = 0.0, starts[long], starts[long + 1]
-        for cell in range(starts[short], starts[short + 1]):
-            stride = 1
-            while place < end and columns[place] < columns[cell]:
-                ahead = place + stride
-                if ahead < end and columns[ahead] < columns[cell]:
-                    place, stride = ahead, 2 * stride
-                else:
-                    place, stride = place + 1, 1
-            if place < end and columns[place] == columns[cell]:
-                total += values[cell] * values[place]
+        ours = range(starts[first[pair]], starts[first[pair] + 1])
+        theirs = range(starts[second[pair]], starts[second[pair] + 1])
+        total = 0.0
+        if max(len(ours), len(theirs)) >= HUB * min(len(ours), len(theirs)):
+            short, long = (ours, theirs) if len(ours) < len(theirs) else (theirs, ours)
+            for cell in short:
+                low, high = long.start, long.stop - 1
+                while low < high:
+                    middle = (low + high) // 2
+                    low, high = (
+                        (middle + 1, high) if columns[middle] < columns[cell] else (low, middle)
+                    )
+                if columns[low] == columns[cell]:
+                    total += values[cell] * values[low]
+        else:
+            if ours.stop != held.stop:
+                for cell in held:
+                    spread[columns[cell]] = 0
+                for cell in ours:
+                    spread[columns[cell]] = values[cell]
+                held = ours
+            for cell in theirs:
+                total += values[cell] * spread[columns[cell]]
         products[pair] = total

@@ -1,11 +1,12 @@
 """Training one model, and keeping the weights that did best on validation."""
 
 import copy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from snncore.adam import Adam
 from ssel_gnn.model import SSEL
 from ssel_gnn.topology.evidence import Candidates
 from ssel_gnn.training.batches import SEEDS, VALIDATION_SEEDS, Batch, batches, fits_whole
@@ -35,9 +36,10 @@ class Trainer:
         self._edge_weight: Tensor | None = None
         settings, decayed = model.settings, [model.encoder.weight, model.readout.weight]
         others = [each for each in model.parameters() if not any(each is d for d in decayed)]
-        groups: list[dict[str, Any]]
-        groups = [{"params": decayed, "weight_decay": settings.weight_decay}, {"params": others}]
-        self.optimizer = torch.optim.Adam(groups, settings.learning_rate, fused=True)
+        self.optimizers = (
+            Adam(decayed, settings.learning_rate, settings.weight_decay),
+            Adam(others, settings.learning_rate),
+        )
         self._states = [list(each.state_dict().values()) for each in (self.averaged, model)]
 
     def step(self, batch: Batch, guide: Tensor | None = None) -> None:
@@ -46,9 +48,10 @@ class Trainer:
         same = batch.graph is self._graph and self.steps % LEARN_EDGES_EVERY != 0
         output = self.model(batch.x, batch.graph, self._edge_weight if same else None)
         self._graph, self._edge_weight = batch.graph, output.edge_weight.detach()
-        self.optimizer.zero_grad()
         joint_loss(self.model, output, batch.graph.edges, batch.labels, guide, ramp).backward()
-        self.optimizer.step()
+        for optimizer in self.optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
         torch._foreach_lerp_(self._states[0], self._states[1], 1 / min(self.steps, AVERAGE_OVER))
 
     @torch.no_grad()
@@ -81,6 +84,7 @@ def fit_model(model: SSEL, training: Batch, validation: Tensor, device: torch.de
         logits, labels = logits[known], judged.labels[known]
         latest = Fitted(trainer.averaged, accuracy(logits, labels), merit(logits, labels), epoch)
         if best is None or latest.merit > best.merit:
-            best = latest._replace(model=copy.deepcopy(trainer.averaged))
+            best, weights = latest, {n: w.clone() for n, w in latest.model.state_dict().items()}
     assert best is not None
+    best.model.load_state_dict(weights)
     return best

@@ -56,11 +56,12 @@ def choose_model(
     def fit(settings: Settings) -> Fitted:
         with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
             torch.manual_seed(seed)
-            model = SSEL(graph.raw.shape[1], classes, settings).float()
+            model = SSEL(graph.nodes.channels, classes, settings).float()
             return fit_model(model, model_input(graph, settings, training), validation, device)
 
     distinct: dict[Settings, str] = {}
-    for name, changes in candidates(graph.scale is not None, has_rare_class(training)).items():
+    has_features = graph.nodes.likeness.rows is not None
+    for name, changes in candidates(has_features, has_rare_class(training)).items():
         distinct.setdefault(Settings(**changes | fixed | variant.fixed), name)
     fits = {name: fit(each) for each, name in track(distinct.items(), "Training", len(distinct))}
     head_start = HEAD_START * neighbours_differ(graph.candidates, training.maximum(validation))

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from torch_geometric.data import Data
 
 from snncore.app.progress import say
 from snncore.errors import InputError
 from ssel_gnn.graphs.build import MASKS, build_graph, check_size
+from ssel_gnn.graphs.fields import Fields
 from ssel_gnn.graphs.text import notes, totals
 from ssel_gnn.graphs.text.edges import read_edges
 from ssel_gnn.graphs.text.folder import GraphFiles
@@ -20,7 +20,7 @@ from ssel_gnn.graphs.text.nodes import NodeRows, read_nodes
 from ssel_gnn.graphs.text.table import Table
 
 
-def read_graph(files: GraphFiles) -> Data:
+def read_graph(files: GraphFiles) -> Fields:
     names = Names()
     edges = read_edges(Table(files.edges), names)
     first_edge = edges.top_ends if edges.top_is_numbers else []

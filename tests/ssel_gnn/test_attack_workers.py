@@ -1,0 +1,33 @@
+"""The processes of `ssel attack`, when one of them is killed."""
+
+import os
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+
+from snncore.errors import InputError
+from ssel_gnn.report.workers import as_finished
+
+BUSY = """
+import os, time
+from functools import partial
+from ssel_gnn.report.workers import as_finished
+
+for _ in as_finished([os.getpid, *[partial(time.sleep, 100)] * 2], jobs=2):
+    print("begun", flush=True)
+"""
+
+
+def test_no_worker_outlives_a_killed_parent():
+    with subprocess.Popen([sys.executable, "-c", BUSY], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline().strip() == b"begun"
+        parent.kill()
+        # The workers hold the output too, so it ends only once they have.
+        assert parent.communicate(timeout=60)[0] == b""
+
+
+def test_a_killed_worker_is_explained():
+    with pytest.raises(InputError, match=r"worker process was killed.*run again"):
+        list(as_finished([partial(os._exit, 9), os.getpid], jobs=2))
