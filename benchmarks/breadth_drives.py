@@ -16,20 +16,22 @@ from breadth_cases import SEED, Work
 from breadth_event_files import by_faery
 from breadth_jobs import Call
 from gen1c_mdd import Monitor, export, extract, open_recording, simulate_drive, write_drives
+from gen1c_mdd.demo.workflow import CLEAN_DRIVES, FRAMES, HOST_WIDTH, SIZE, TEST_DRIVES, WINDOW
 from snncore.events import Events
 
-SIZE, HOST_WIDTH, WINDOW = {"width": 152, "height": 120}, 16, 32  # the demo's
-DRIVES, FRAMES, UNSEEN_FRAMES, SAMPLE_FRAMES = 4, 64, 64, 32
+# The usual inputs are the demo's: its clean drives, and one as long as all that it watches.
+UNSEEN_FRAMES, SAMPLE_FRAMES = TEST_DRIVES * FRAMES, FRAMES
+PIXELS = "{width}×{height}".format(**SIZE)
 
 
-def clean(work: Work, frames: int = FRAMES) -> Path:
-    settings = {"recordings": DRIVES, "frames": frames * work.scale, "seed": SEED, **SIZE}
-    return work.kept(f"drives-of-{frames}", lambda out: write_drives(out, **settings))
+def clean(work: Work) -> Path:
+    settings = {"recordings": CLEAN_DRIVES, "frames": FRAMES * work.scale, "seed": SEED, **SIZE}
+    return work.kept("clean-drives", lambda out: write_drives(out, **settings))
 
 
 def unseen(work: Work) -> Path:
     settings = {"recordings": 1, "frames": UNSEEN_FRAMES * work.scale, "seed": SEED + 1, **SIZE}
-    return next(work.kept("unseen", lambda out: write_drives(out, **settings)).glob("drive*"))
+    return next(work.kept("unseen-drive", lambda out: write_drives(out, **settings)).glob("drive*"))
 
 
 def unseen_events(work: Work) -> Path:
@@ -37,14 +39,14 @@ def unseen_events(work: Work) -> Path:
         drive = simulate_drive(SEED + 2, UNSEEN_FRAMES * work.scale, **SIZE)
         by_faery(version="evt2")(path, Events.join([*drive.events()]))
 
-    return work.kept("unseen.raw", write)
+    return work.kept("unseen-drive.raw", write)
 
 
 def monitor_file(work: Work) -> Path:
     def write(path: Path) -> None:
         Monitor.fit(clean(work.usual), host_width=HOST_WIDTH, window=WINDOW).save(path)
 
-    return work.usual.kept("camera.monitor", write)
+    return work.usual.kept("drives.monitor", write)
 
 
 @cache

@@ -2,13 +2,14 @@
 
 import breadth_drives as drives
 from breadth_cases import SEED, Cases, Work, reading_bytes
-from breadth_drives import DRIVES, FRAMES, monitor_file, packing, passes, unpacking, unseen
+from breadth_drives import PIXELS, monitor_file, packing, passes, unpacking, unseen
 from breadth_jobs import Command, Imports, Trial
+from gen1c_mdd.demo.workflow import CLEAN_DRIVES, FRAMES, HOST_WIDTH, SIZE, TEST_DRIVES, WINDOW
 
 CASES = Cases()
 IMPORTS, WITH_PLOTS = Imports("torch, numba"), Imports("torch, numba, matplotlib.figure")
 WITHOUT_NETWORK = Imports("numba, h5py, hdf5plugin")
-HOST = f"--host-width {drives.HOST_WIDTH} --window {drives.WINDOW}"
+HOST = f"--host-width {HOST_WIDTH} --window {WINDOW}"
 ALARM_OR_NONE = (0, 3)
 PASSES_OF_A_TESTED_DRIVE, SCENARIOS = 22, 81
 
@@ -18,18 +19,19 @@ def length(work: Work) -> int:
 
 
 def one_drive(work: Work) -> str:
-    return f"A drive of {length(work):,} frames of 152×120"
+    return f"A drive of {length(work):,} frames of {PIXELS}"
 
 
-def clean_drives(work: Work) -> str:
-    return f"{DRIVES} drives of {FRAMES * work.scale:,} frames of 152×120"
+def several_drives(work: Work, count: int) -> str:
+    return f"{count} drives of {FRAMES * work.scale:,} frames of {PIXELS}"
 
 
 @CASES.add("gen1c fit")
 def fit(work: Work) -> Trial:
     ours = Command(f"gen1c fit {{}} --out monitor {HOST}", drives.clean(work))
-    frames = DRIVES * FRAMES * work.scale
-    return Trial(clean_drives(work), ours, [IMPORTS, unpacking(work, frames), passes(work, frames)])
+    frames = CLEAN_DRIVES * FRAMES * work.scale
+    plain = [IMPORTS, unpacking(work, frames), passes(work, frames)]
+    return Trial(several_drives(work, CLEAN_DRIVES), ours, plain)
 
 
 def watching(work: Work, detector: str) -> Command:
@@ -59,15 +61,13 @@ def watch_input(work: Work) -> Trial:
 
 @CASES.add("gen1c benchmark")
 def benchmark(work: Work) -> Trial:
-    line = f"gen1c benchmark {{}} --out report --protocol split --downsample 4 {HOST}"
-    frames = drives.WINDOW * work.scale
-    through = passes(work, (DRIVES - 2 + 2 * PASSES_OF_A_TESTED_DRIVE) * frames, downsample=4)
-    plain = [WITH_PLOTS, unpacking(work, DRIVES * frames), through]
-    return Trial(
-        f"{DRIVES} drives of {frames} frames, kept at 38×30",
-        Command(line, drives.clean(work, drives.WINDOW)),
-        plain,
-    )
+    line = f"gen1c benchmark {{}} --out report --protocol split --downsample 2 {HOST}"
+    ours = Command(line, sorted(drives.clean(work).glob("drive*"))[:TEST_DRIVES])
+    frames, tested = FRAMES * work.scale, 2
+    each_frame = TEST_DRIVES - tested + tested * PASSES_OF_A_TESTED_DRIVE
+    through = passes(work, each_frame * frames, downsample=2)
+    plain = [WITH_PLOTS, unpacking(work, TEST_DRIVES * frames), through]
+    return Trial(f"{several_drives(work, TEST_DRIVES)}, downsampled by 2", ours, plain)
 
 
 @CASES.add("gen1c field")
@@ -88,10 +88,11 @@ def corrupt(work: Work) -> Trial:
 
 @CASES.add("gen1c simulate")
 def simulate(work: Work) -> Trial:
-    line = "gen1c simulate --out out --recordings 2 --frames {} --seed {} --width 152 --height 120"
-    frames = FRAMES * work.scale
-    plain = [WITHOUT_NETWORK, packing(work, 2 * frames)]
-    return Trial(f"2 drives of {frames:,} frames of 152×120", Command(line, frames, SEED), plain)
+    line = "gen1c simulate --out out --recordings {} --frames {} --seed {} --width {} --height {}"
+    count, frames = CLEAN_DRIVES + TEST_DRIVES, FRAMES * work.scale
+    ours = Command(line, count, frames, SEED, SIZE["width"], SIZE["height"])
+    plain = [WITHOUT_NETWORK, packing(work, count * frames)]
+    return Trial(several_drives(work, count), ours, plain)
 
 
 @CASES.add("gen1c export-c")
@@ -103,9 +104,9 @@ def export_c(work: Work) -> Trial:
 
 @CASES.add("gen1c stream")
 def stream(work: Work) -> Trial:
-    line, frames = "gen1c stream {} {} --frames {}", 32 * work.scale
+    line, frames = "gen1c stream {} {} --frames {}", FRAMES * work.scale
     ours = Command(
         line, monitor_file(work), unseen(work), frames, beside=lambda: drives.board(work)
     )
     plain = [IMPORTS, unpacking(work, frames), passes(work, frames)]
-    return Trial(f"{frames} frames of 152×120, to the firmware on this computer", ours, plain)
+    return Trial(f"{frames:,} frames of {PIXELS}, to the firmware on this computer", ours, plain)

@@ -24,7 +24,7 @@ CHANNELS = tuple(drives.HOST_WIDTH * times for times in (1, 2, 4, 4))
 
 def in_memory(work: Work) -> tuple[np.ndarray, str]:
     frames = np.concatenate([drives.sample(work.usual)] * work.scale)
-    return frames, f"{len(frames)} frames of 152×120"
+    return frames, f"{len(frames):,} frames of {drives.PIXELS}"
 
 
 @CASES.add("gen1c_mdd.Recording.chunks")
