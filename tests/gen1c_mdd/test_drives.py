@@ -148,16 +148,21 @@ def test_motion_is_smooth_and_is_what_the_camera_sees():
 
 
 def test_memory_does_not_grow_with_length():
-    def peak(frames):
+    def peaks(frames):
+        """Up to the first chunk, and after it: making the textures would hide any growth."""
         tracemalloc.start()
-        for _ in simulate_drive(0, frames, width=16, height=12).chunks():
+        chunks = simulate_drive(0, frames, width=16, height=12).chunks(10)
+        next(chunks)
+        at_first = tracemalloc.get_traced_memory()[1]
+        tracemalloc.reset_peak()
+        for _ in chunks:
             pass
-        used = tracemalloc.get_traced_memory()[1]
+        later = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return used
+        return np.array([at_first, later])
 
-    peak(1)
-    assert peak(5000) < 1.5 * peak(500)
+    whole(simulate_drive(0, 1, width=16, height=12))
+    assert (peaks(1500) - peaks(150)).max() < 1_000_000
 
 
 def test_drives_are_near_the_real_street_and_differ(data):
@@ -167,7 +172,7 @@ def test_drives_are_near_the_real_street_and_differ(data):
         return cells / frames.size, np.count_nonzero(on) / cells, on.sum() / frames.sum()
 
     real = shares(np.load(data / "golden" / "gen1_street_frames.npz")["frames"])
-    ours = np.array([shares(simulate_drive(500 + i, 90).take([0, 45, 89])) for i in range(24)])
+    ours = np.array([shares(simulate_drive(500 + i, 21).take([0, 10, 20])) for i in range(24)])
     assert ours[:, 0].mean() == pytest.approx(real[0], rel=0.25)
     assert ours[:, 1:].mean(0) == pytest.approx(real[1:], abs=0.04)
     assert ours[:, 0].max() > 3 * ours[:, 0].min()

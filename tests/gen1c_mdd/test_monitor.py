@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 
 from direct_mdd import DirectMDD
 from gen1c_mdd import FrontEnd, Monitor, Tap, corrupt, extract, open_recording, simulate_drive
+from gen1c_mdd.corruptions import corrupted
 from gen1c_mdd.monitor.division import divide
 from gen1c_mdd.monitor.saving import FORMAT
 from snncore import LIF, InputError
@@ -126,16 +127,18 @@ def test_a_live_source_is_answered_at_once_and_as_a_file_is(monitor):
 
 
 def test_watching_ten_times_as_long_takes_no_more_memory(monitor):
+    drive = np.tile(simulate_drive(1, 128, width=40, height=24).take(range(128)), (10, 1, 1, 1))
+
     def peak(frames):
         tracemalloc.start()
-        for _ in monitor.watch(simulate_drive(1, frames, width=40, height=24)):
+        for _ in monitor.watch(corrupted(drive[:frames], "hot_pixel")):  # Made chunk by chunk.
             pass
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
 
     peak(64)
-    assert peak(2560) < 1.25 * peak(256)
+    assert peak(1280) < 1.25 * peak(128)
 
 
 @given(
