@@ -13,7 +13,7 @@ from torch.testing import assert_close
 from morphsnn.model import StageConfig, create_model
 from snncore import LIF, PLIF, InputError, SpikingConv2d, plain_path
 
-SMALL = {"stem_width": 8, "stages": (StageConfig(8, 3), StageConfig(12, 4, pool_output=False))}
+TWO_STAGES = StageConfig(8, 3), StageConfig(12, 4, pool_output=False)
 
 
 class Case(NamedTuple):
@@ -22,20 +22,29 @@ class Case(NamedTuple):
     batch_axis: int = 1
 
 
-def small_model(side=32, **changes):
-    return Case(lambda: create_model("dvs-gesture", top_k=2, **SMALL, **changes), side, 0)
+def small_model(side=32, stages=TWO_STAGES, **changes):
+    changes |= {"top_k": 2, "stem_width": 8, "stages": stages}
+    return Case(lambda: create_model("dvs-gesture", **changes), side, 0)
 
 
-SMALL_CASES = {
+LAYERS = {
     "LIF": Case(LIF),
     "PLIF": Case(lambda: PLIF(2.7, reset="subtract", surrogate="arctan", detach_reset=False)),
     "SpikingConv2d": Case(lambda: SpikingConv2d(2, 6, pool=2)),
-    "full": small_model(),
-    "static": small_model(plastic=False, head_grid=(2, 1)),
-    "lif-model": small_model(neuron="lif", pool_stem=False),
-    "random": small_model(ablation="random"),
-    "ann": small_model(plastic=False, neuron="gelu", shortcuts=True),
-    "imagenet": small_model(plastic=False, wide_stem=True, gates=True, shortcuts=True, side=64),
+}
+MODELS = {
+    "full": {"stages": TWO_STAGES},
+    "static": {"plastic": False, "head_grid": (2, 1)},
+    "lif-model": {"neuron": "lif", "pool_stem": False},
+    "random": {"ablation": "random"},
+    "ann": {"plastic": False, "neuron": "gelu", "shortcuts": True},
+    "imagenet": {"plastic": False, "wide_stem": True, "gates": True, "shortcuts": True, "side": 64},
+}
+SMALL_CASES = LAYERS | {name: small_model(**changes) for name, changes in MODELS.items()}
+# Tracing takes seconds for each node, so one model has both stages and the rest have one.
+TRACED_CASES = LAYERS | {
+    name: small_model(**{"stages": (StageConfig(12, 3),)} | changes)
+    for name, changes in MODELS.items()
 }
 # With the small cases, these two and the narrow forms have every part of every preset.
 CASES = SMALL_CASES | {
@@ -145,11 +154,11 @@ def test_autocast(module, frames, device):
 
 # The compiler sets off torch 2.11's own deprecation warnings, and on a GPU gives advice.
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:TensorFloat32")
-@pytest.mark.parametrize("case", SMALL_CASES.values(), ids=SMALL_CASES)
+@pytest.mark.parametrize("case", TRACED_CASES.values(), ids=TRACED_CASES)
 def test_compile_as_one_graph(case, module, frames, device):
     """Inductor takes a minute for each model, so one model and the small modules go through it."""
     torch.compiler.reset()
-    inductor = case.batch_axis == 1 or case is SMALL_CASES["static"]
+    inductor = case.batch_axis == 1 or case is TRACED_CASES["static"]
     module, frames = module.to(device).train(), frames[:2].to(device)
     frames.requires_grad_(isinstance(module, LIF))
     twin = copy.deepcopy(module)
@@ -167,7 +176,7 @@ def test_compile_as_one_graph(case, module, frames, device):
     assert_close(*results, rtol=1e-3, atol=1e-3)
 
 
-@pytest.mark.parametrize("case", SMALL_CASES.values(), ids=SMALL_CASES)
+@pytest.mark.parametrize("case", TRACED_CASES.values(), ids=TRACED_CASES)
 def test_export_needs_none_of_our_operators(module, frames):
     exported = torch.export.export(module, (frames,))
     assert "snncore" not in {getattr(node.target, "namespace", "") for node in exported.graph.nodes}
