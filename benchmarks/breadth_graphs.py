@@ -1,5 +1,6 @@
-"""Simulated graphs as CSV files, runs trained on them, and their peers: polars and PyG's GCN."""
+"""Simulated graphs as CSV files, runs trained on them, and their peers: polars and PyG."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from torch_geometric.nn.models import GCN
 import ssel_gnn
 from breadth_cases import SEED, Work
 from breadth_jobs import Call
+from ssel_gnn.attacks.block_search import PRBCDAttack
+from ssel_gnn.attacks.gradient import search_settings
 from ssel_gnn.graphs.synthetic import citation_like
 
 EPOCHS, CLASSES = 10, 5
@@ -74,15 +77,32 @@ def parsing(folder: Path) -> Call:
 def gcn(data: Data, epochs: int = 0) -> Call:
     """So many steps of training, each with a pass to validate; or else one pass."""
     model, x = GCN(data.num_features, 64, 2, CLASSES, cached=bool(epochs)), data.x.to_dense()
-    optimizer, mask = torch.optim.Adam(model.parameters()), data.train_mask
-    predict = torch.no_grad()(lambda: model(x, data.edge_index))
+    step, predict = training(model, x, data), torch.no_grad()(lambda: model(x, data.edge_index))
+    if epochs:
+        return Call(lambda: (step(), predict()), f"{epochs} epochs of PyG's GCN", epochs)
+    return Call(predict, "a pass of PyG's GCN")
 
-    def epoch() -> None:
+
+def pyg_prbcd(data: Data, ratio: float, steps: int) -> Call:
+    """With the budget, block and steps of ours, against a GCN that is trained beforehand."""
+    model, x = GCN(data.num_features, 64, 2, CLASSES), data.x.to_dense()
+    step, changes = training(model, x, data), round(ratio * data.num_edges / 2)
+    for _ in range(EPOCHS):
+        step()
+    attack = PRBCDAttack(model.requires_grad_(False), **search_settings(changes, steps))
+    victims = data.test_mask.nonzero()[:, 0]
+    return Call(
+        lambda: attack.attack(x, data.edge_index, data.y, changes, victims),
+        "PyG's PRBCD on PyG's GCN",
+    )
+
+
+def training(model: GCN, x: torch.Tensor, data: Data) -> Callable[[], None]:
+    optimizer, mask = torch.optim.Adam(model.parameters()), data.train_mask
+
+    def step() -> None:
         optimizer.zero_grad()
         functional.cross_entropy(model(x, data.edge_index)[mask], data.y[mask]).backward()
         optimizer.step()
-        predict()
 
-    if epochs:
-        return Call(epoch, f"{epochs} epochs of PyG's GCN", epochs)
-    return Call(predict, "a pass of PyG's GCN")
+    return step

@@ -31,6 +31,6 @@ def attack(work: Work) -> Trial:
     attacks = "--attack flip --attack gaussian --attack look-alike --level 0.25 --mode evasion"
     models = f"--model ssel --model gcn --no-ablations --seeds 1 --epochs {EPOCHS}"
     ours = Command(f"ssel attack {{}} --out report {attacks} {models}", files)
-    imports = Imports("torch_geometric, numba, polars, matplotlib.figure")
+    imports = Imports("torch, numba, polars, matplotlib.figure")
     plain = [imports, parsing(files), gcn(graph(work, WORDS), 2 * EPOCHS)]
     return Trial(f"{WORDS.described(work)}; 3 attacks, 2 models, {EPOCHS} epochs", ours, plain)

@@ -17,6 +17,7 @@ from breadth_graphs import (
     gcn,
     graph,
     parsing,
+    pyg_prbcd,
     trained,
 )
 from breadth_jobs import Call, Trial
@@ -62,7 +63,7 @@ def prbcd(work: Work) -> Trial:
     data, rng, steps = load_graph(csv_files(work, WORDS)), np.random.default_rng(SEED), 5
     model = SSELClassifier.load(trained(work, WORDS) / "model.safetensors").differentiable(data)
     ours = Call(lambda: attacks.prbcd(data, 0.25, rng, data.test_mask, model, steps))
-    return Trial(f"{WORDS.described(work)}; {steps} steps", ours, [gcn(data, steps)])
+    return Trial(f"{WORDS.described(work)}; {steps} steps", ours, [pyg_prbcd(data, 0.25, steps)])
 
 
 @CASES.add("ssel_gnn.entropy.npsi")

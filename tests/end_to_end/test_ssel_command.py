@@ -87,3 +87,12 @@ def test_attack_writes_a_report(ssel, graph, tmp_path):
     assert (
         json.loads(again).keys() <= json.loads((tmp_path / "report/report.json").read_text()).keys()
     )
+
+
+def test_an_interrupted_attack_says_how_to_resume(ssel, graph, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ssel_gnn.report.run.measure", interrupt)
+    printed = ssel("attack", graph, "--out", tmp_path / "report", "--jobs", 1, status=130)
+    assert printed.splitlines()[-1].startswith("Error: stopped; run again")

@@ -1,5 +1,7 @@
 """PyG's PRBCD (Geisler et al. 2021), which follows the gradient of the model that it attacks."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -41,19 +43,22 @@ def prbcd(
     aimed_at = (victims & (predicted == labels)).nonzero()[:, 0]
     if not changes or not len(aimed_at):
         return with_pairs(data, pairs)
-    attack = BlockSearch(
-        target,
-        block_size=changes * PAIRS_PER_CHANGE,
-        epochs=steps,
-        epochs_resampling=steps - steps // 5,
-        loss="tanh_margin",
-        lr=LEARNING_RATE,
-        log=False,
-    )
+    attack = BlockSearch(target, **search_settings(changes, steps))
     with torch.random.fork_rng(devices=[]):  # It draws from torch's own generator.
         torch.default_generator.manual_seed(int(rng.integers(1 << 62)))
         attacked, _ = attack.attack(only_counts_nodes, edge_index, labels, changes, aimed_at)
     return with_pairs(data, pairs_of(Fields(edge_index=attacked, num_nodes=nodes)))
+
+
+def search_settings(changes: int, steps: int) -> dict[str, Any]:
+    return {
+        "block_size": changes * PAIRS_PER_CHANGE,
+        "epochs": steps,
+        "epochs_resampling": steps - steps // 5,
+        "loss": "tanh_margin",
+        "lr": LEARNING_RATE,
+        "log": False,
+    }
 
 
 class _OnEdges(nn.Module):

@@ -16,10 +16,10 @@ from ssel_gnn.baselines import GCN, MLP
 from ssel_gnn.baselines.baseline import Baseline
 from ssel_gnn.classifier import SSELClassifier
 from ssel_gnn.demo import files, plots
-from ssel_gnn.graphs import load_graph
 from ssel_gnn.graphs.fields import AnyGraph
+from ssel_gnn.graphs.load import read_source
 from ssel_gnn.graphs.splits import without_test_labels
-from ssel_gnn.graphs.synthetic import citation_like
+from ssel_gnn.graphs.synthetic import simulate
 from ssel_gnn.runs import folder, train
 
 NODES, WORDS = 1000, 500
@@ -51,13 +51,14 @@ def run_demo(out: AnyPath, *, seed: int = 0, device: str = "auto", overwrite: bo
     out, on_clean = Path(out), SSELClassifier(seed, device=device)
     folder.check_free(out, [PAGE], overwrite)
     say("This graph is simulated")
-    clean = citation_like(
+    clean = simulate(
         NODES,
         len(files.TOPICS),
         seed=seed,
         edges=EDGES_PER_NODE * NODES,
         features=WORDS,
         homophily=HOMOPHILY,
+        gaussian=False,
         subtopics=True,
     )
     tampered = add_edges(clean, PLANTED_PER_EDGE, np.random.default_rng(seed))
@@ -73,7 +74,7 @@ def run_demo(out: AnyPath, *, seed: int = 0, device: str = "auto", overwrite: bo
         "GCN": {"clean": _accuracy(GCN(seed), clean), "tampered": _accuracy(GCN(seed), tampered)},
         "Features alone (MLP)": {"clean": alone, "tampered": alone},
     }
-    seen = without_test_labels(load_graph(out / GRAPH))  # with the names that the model knows
+    seen = without_test_labels(read_source(out / GRAPH))  # with the names that the model knows
     once = (seen.edge_index[0] < seen.edge_index[1]).numpy()
     scores = run.classifier.score_edges(seen).cpu().numpy()[once]
     planted = _is_planted(seen.edge_index.numpy()[:, once], clean)

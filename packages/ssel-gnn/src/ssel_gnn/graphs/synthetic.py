@@ -8,7 +8,7 @@ from scipy import sparse
 
 from snncore.errors import InputError
 from ssel_gnn.graphs.build import Matrix, build_graph
-from ssel_gnn.graphs.fields import as_data
+from ssel_gnn.graphs.fields import Fields, as_data
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
@@ -39,6 +39,21 @@ def citation_like(
     With `subtopics`, a class falls into small groups that cite one another and share some words.
     Linked nodes are then more alike than their class explains, as in real citation graphs.
     """
+    edges = 3 * nodes if edges is None else edges
+    return as_data(simulate(nodes, classes, seed, edges, features, homophily, gaussian, subtopics))
+
+
+def simulate(
+    nodes: int,
+    classes: int,
+    seed: int,
+    edges: int,
+    features: int,
+    homophily: float,
+    gaussian: bool,
+    subtopics: bool,
+) -> Fields:
+    """`citation_like`, with no need of PyG."""
     if classes < 2 or nodes < 3 * classes or features < classes:
         raise InputError(
             f"{nodes} nodes and {features} features cannot show {classes} classes; "
@@ -48,7 +63,7 @@ def citation_like(
     node_at = rng.permutation(nodes).astype(np.int32)  # place p has class p % classes
     place = np.argsort(node_at)
     labels, rank = place % classes, place // classes
-    ends = _edges(nodes, classes, 3 * nodes if edges is None else edges, homophily, rng)
+    ends = _edges(nodes, classes, edges, homophily, rng)
     x = (_gaussian if gaussian else _words)(labels, classes, features, rng)
     if subtopics:
         # Groups take turns by rank, so that each has nodes in every part of the split.
@@ -57,7 +72,7 @@ def citation_like(
         x = x + _group_words(place % groups, groups, features, rng)
     part = rank // max(1, nodes // classes // 10)
     masks = {"train_mask": part == 0, "val_mask": part == 1, "test_mask": part > 1}
-    return as_data(build_graph(nodes, (node_at[ends[0]], node_at[ends[1]]), x, labels, masks))
+    return build_graph(nodes, (node_at[ends[0]], node_at[ends[1]]), x, labels, masks)
 
 
 def _edges(

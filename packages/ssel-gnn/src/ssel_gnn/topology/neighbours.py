@@ -15,6 +15,7 @@ from ssel_gnn.topology.products import pair_products
 
 EXACT_UP_TO = 25_000
 BLOCK = 64  # nodes that are compared with all others at a time
+DENSE_FROM = 0.4  # of entries that are not zero, as in counts under noise
 GROUP = 32  # rows that one maximum stands for
 SKETCH_WIDTH = 128
 CELLS_SEARCHED = 4
@@ -34,6 +35,8 @@ def feature_neighbours(rows: Rows, count: int) -> csr_array:
 
 
 def _exact(rows: Rows, count: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    if issparse(rows) and rows.nnz > DENSE_FROM * math.prod(rows.shape):
+        rows = rows.toarray()
     sparse = issparse(rows)
     everyone = SparseRows.of(rows) if sparse else torch.from_numpy(rows)
     best, nodes = [], rows.shape[0]
