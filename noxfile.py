@@ -21,7 +21,7 @@ FIRMWARE_TOOLS = (
 )
 # Files go to the workers in their order, which puts the long ones, in tests/contract, first.
 WORKERS = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
-# The workers share the cores, so their idle threads must sleep and not spin.
+# Workers and sessions share the cores, so their idle threads must sleep and not spin.
 SHARING_CORES = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
 # nox itself heeds this flag only in environments that it made.
 INSTALLS = "--no-install" not in sys.argv
@@ -81,7 +81,7 @@ def firmware(session: nox.Session) -> None:
     shutil.rmtree(work, ignore_errors=True)
     golden, images = work / "golden", work / "images"
     shared = {"EMDD_GOLDEN": str(golden), "EMDD_IMAGES": str(images)}
-    session.run(PYTHON, "tools/golden_vectors.py", "--out", golden)
+    session.run(PYTHON, "tools/golden_vectors.py", "--out", golden, env=SHARING_CORES)
     session.run(PYTHON, "tools/firmware_footprint.py", golden / "export", "--out", images)
     session.run(PYTHON, "benchmarks/firmware_cycles.py", env=shared)
     session.run(PYTHON, "benchmarks/firmware_sequential.py", env=shared)
