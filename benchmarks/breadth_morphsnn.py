@@ -90,8 +90,9 @@ def calibrate(work: Work) -> Trial:
 def ood(work: Work) -> Trial:
     run, data, unknown = trained(work.usual), recordings(work), samples.unfamiliar(work)
     ours = Command("morphsnn ood {} {} --unknown {}", run, data, unknown)
-    plain = [IMPORTS, reading_bytes(data, unknown), forward(run, 1.1 * count(work))]
-    return Trial(f"{described(work)}; {count(work) // 10:,} unfamiliar", ours, plain)
+    strangers = samples.UNFAMILIAR * work.scale
+    plain = [IMPORTS, reading_bytes(data, unknown), forward(run, count(work) + strangers)]
+    return Trial(f"{described(work)}; {strangers:,} unfamiliar", ours, plain)
 
 
 @CASES.add("morphsnn report")

@@ -13,13 +13,16 @@ from torch.nn import functional
 import morphsnn
 from breadth_cases import SEED, Work
 from breadth_jobs import Call
+from morphsnn.demo.digits import write_digits
+from morphsnn.demo.plan import DURATION_US, SENSOR_SIDE
 from snncore.events import Events, moving_image, read_events, write_events
 
-RECORDINGS, IMAGES, TEST_EVERY = 300, 100, 5
-SIDE, DURATION_US = 16, 100_000
+RECORDINGS = len(load_digits().images)
+UNFAMILIAR, IMAGES, TEST_EVERY = 30, 100, 5
 CIFAR_CLASSES = "airplane automobile bird cat deer dog frog horse ship truck".split()  # noqa: SIM905
 BATCH = 32
-NARROW = {"channels": 8, "nodes": 4}  # So that the network hides less, and takes less time.
+# One stage as in the demo, but narrow, so that the network hides less and takes less time.
+NARROW = {"stages": 1, "channels": 8, "nodes": 4}
 
 
 def places(folder: Path, count: int, classes: list[str]) -> Iterator[tuple[Path, int]]:
@@ -31,28 +34,28 @@ def places(folder: Path, count: int, classes: list[str]) -> Iterator[tuple[Path,
         yield place / f"{index:06}", label
 
 
-def write_moving(path: Path, image: np.ndarray, rng: np.random.Generator) -> None:
-    size = {"width": SIDE, "height": SIDE, "duration_us": DURATION_US}
-    write_events(path.with_suffix(".npz"), moving_image(image, rng=rng, **size))
-
-
 def recordings(work: Work) -> Path:
-    """As the demo's: scikit-learn's digits, moved before a simulated camera."""
+    """The demo's simulated digits. A larger set has each again, starting a microsecond later."""
 
-    def write(folder: Path) -> None:
-        digits, rng = load_digits(), np.random.default_rng(SEED)
-        for path, label in places(folder, RECORDINGS * work.scale, [*"0123456789"]):
-            write_moving(path, digits.images[rng.choice(np.where(digits.target == label)[0])], rng)
+    def write_repeats(folder: Path) -> None:
+        for path in (usual := recordings(work.usual)).glob("*/*/*.npz"):
+            (place := folder / path.parent.relative_to(usual)).mkdir(parents=True, exist_ok=True)
+            with np.load(path) as archive:
+                arrays = dict(archive)
+            for turn in range(work.scale):  # `write_events` would wait for the disk each time.
+                np.savez(place / f"{turn}-{path.name}", **arrays | {"t": arrays["t"] + turn})
 
-    return work.kept("recordings", write)
+    return work.kept("recordings", write_digits if work.scale == 1 else write_repeats)
 
 
 def unfamiliar(work: Work) -> Path:
     def write(folder: Path) -> None:
         folder.mkdir()
         rng = np.random.default_rng(SEED)
-        for index in range(RECORDINGS * work.scale // 10):
-            write_moving(folder / f"{index:06}", rng.random((8, 8)), rng)
+        size = {"width": SENSOR_SIDE, "height": SENSOR_SIDE, "duration_us": DURATION_US}
+        for index in range(UNFAMILIAR * work.scale):
+            events = moving_image(rng.random((8, 8)), rng=rng, **size)
+            write_events(folder / f"{index:06}.npz", events)
 
     return work.kept("unfamiliar", write)
 
@@ -64,7 +67,7 @@ def held_out(work: Work) -> list[Path]:
 def long_recording(work: Work) -> Path:
     def write(path: Path) -> None:
         clips = [
-            Events(each.t + DURATION_US * turn, each.x, each.y, each.p, SIDE, SIDE)
+            Events(each.t + DURATION_US * turn, each.x, each.y, each.p, each.width, each.height)
             for turn, each in enumerate(map(read_events, held_out(work)))
         ]
         write_events(path, Events.join(clips))
