@@ -95,7 +95,7 @@ def _held_out_loss(flow: Flow, held_out: Tensor) -> float:
     return float(-flow().log_prob(held_out).mean())
 
 
-class _Alternating(GeneralCouplingTransform):
+class _Alternating(GeneralCouplingTransform):  # type: ignore[misc]
     """For a mask of every other feature. Slices are quicker than zuko's lists of indices."""
 
     def forward(self, c: Tensor | None = None) -> Any:
