@@ -56,7 +56,7 @@ class Pace:
     def _is_too_busy(self) -> bool:
         if self.span_us < SHORTEST_US:
             return True
-        return self._hz > np.clip(BUSY_PIXEL_HZ * self.width * self.height, BUSY_HZ, BUSIEST_HZ)
+        return self._hz > min(max(BUSY_HZ, BUSY_PIXEL_HZ * self.width * self.height), BUSIEST_HZ)
 
     def _is_too_quiet(self) -> bool:
         # Sensors count microseconds, so steps of whole thousands are a sign in themselves.
