@@ -21,6 +21,7 @@ RECORDINGS = len(load_digits().images)
 UNFAMILIAR, IMAGES, TEST_EVERY = 30, 100, 5
 CIFAR_CLASSES = "airplane automobile bird cat deer dog frog horse ship truck".split()  # noqa: SIM905
 BATCH = 32
+ZIP_TIME_BYTE = 10  # Of the time stamp of an archive's first member, which no reader heeds.
 # One stage as in the demo, but narrow, so that the network hides less and takes less time.
 NARROW = {"stages": 1, "channels": 8, "nodes": 4}
 
@@ -35,15 +36,15 @@ def places(folder: Path, count: int, classes: list[str]) -> Iterator[tuple[Path,
 
 
 def recordings(work: Work) -> Path:
-    """The demo's simulated digits. A larger set has each again, starting a microsecond later."""
+    """The demo's simulated digits. A larger set repeats them, in files whose digests differ."""
 
     def write_repeats(folder: Path) -> None:
         for path in (usual := recordings(work.usual)).glob("*/*/*.npz"):
             (place := folder / path.parent.relative_to(usual)).mkdir(parents=True, exist_ok=True)
-            with np.load(path) as archive:
-                arrays = dict(archive)
-            for turn in range(work.scale):  # `write_events` would wait for the disk each time.
-                np.savez(place / f"{turn}-{path.name}", **arrays | {"t": arrays["t"] + turn})
+            content = bytearray(path.read_bytes())
+            for turn in range(work.scale):
+                content[ZIP_TIME_BYTE] = turn
+                (place / f"{turn}-{path.name}").write_bytes(content)
 
     return work.kept("recordings", write_digits if work.scale == 1 else write_repeats)
 

@@ -27,6 +27,7 @@ def counted(monkeypatch, owner, name, stop_at=None):
 
 
 def test_a_sweep_changes_one_setting_resumes_and_grows(sweeps, quick, tmp_path, monkeypatch):
+    quick = partial(quick, batch_size=24)
     sweep = partial(sweeping.sweep, sweeps, tmp_path, quick())
     asked = {"vary": {"nodes": [2, 3], "graph_momentum": [1]}, "seeds": [0, 1]}
     epochs = counted(monkeypatch, Trainer, "run_epoch", stop_at=3)
