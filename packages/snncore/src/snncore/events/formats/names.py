@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from snncore.errors import InputError
@@ -43,6 +44,11 @@ def unit_us(word: str) -> float | None:
 
 def find_layout(names: Iterable[str]) -> Layout | None:
     """Where t, x, y and p are among `names`, or None if one of them is missing."""
+    return _layout_of(tuple(names))
+
+
+@lru_cache(maxsize=64)  # The files of a data set have the same names.
+def _layout_of(names: tuple[str, ...]) -> Layout | None:
     found: dict[str, list[tuple[int, str, str | None]]] = {role: [] for role in _ROLES}
     for position, name in enumerate(names):
         if match := _NAME.fullmatch(plain(name)):

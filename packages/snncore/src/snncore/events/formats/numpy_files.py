@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -18,6 +19,13 @@ from snncore.events.limits import MAX_HEADER_BYTES
 
 Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
 
+SMALL_ARCHIVE_BYTES = 1 << 20  # One read of it costs less than a seek for each part.
+# As NumPy writes it for a column or a number. Its own parser compiles the text as Python.
+_FLAT_HEADER = re.compile(
+    rb"\{'descr': '([<>|][biuf]\d)', 'fortran_order': False, "
+    rb"'shape': \((?:(0|[1-9]\d*),)?\), \} *\n"
+)
+
 
 def open_npy(file: BufferedReader) -> Stream:
     with library_errors():
@@ -29,7 +37,8 @@ def open_npz(file: BufferedReader) -> Stream:
     import zipfile
 
     with library_errors():
-        archive = zipfile.ZipFile(file)
+        is_small = os.fstat(file.fileno()).st_size <= SMALL_ARCHIVE_BYTES
+        archive = zipfile.ZipFile(BytesIO(file.read()) if is_small else file)
         arrays = {
             member.filename[: -len(".npy")]: StoredArray(
                 partial(archive.open, member), member.file_size
@@ -81,5 +90,7 @@ def _read_header(file: IO[bytes]) -> Header:
 @lru_cache(maxsize=64)
 def _parsed_header(length: bytes, text: bytes) -> Header:
     """Parsing is much of the time that a small archive takes, and its columns' headers repeat."""
+    if flat := _FLAT_HEADER.fullmatch(text):
+        return (int(flat[2]),) if flat[2] else (), False, np.dtype(flat[1].decode())
     parse = npy.read_array_header_1_0 if len(length) == 2 else npy.read_array_header_2_0
     return parse(BytesIO(length + text))
