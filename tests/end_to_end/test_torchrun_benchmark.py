@@ -152,3 +152,18 @@ def test_a_rank_ends_if_its_launcher_was_killed_while_it_started():
     command = [sys.executable, "-c", KILLED_WHILE_ITS_RANK_STARTS]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout, done.stderr) == (-9, "orphaned\n", "")
+
+
+@pytest.mark.usefixtures("torchrun")
+def test_a_forked_rank_lives_as_long_as_its_launcher():
+    code = """
+import os, time
+from snncore.launch import end_with_launcher
+if os.fork():
+    os.wait()
+else:
+    end_with_launcher()
+    time.sleep(0.3)
+    print("alive")
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "alive\n"

@@ -1,5 +1,6 @@
-"""The processes of `ssel attack`, when one of them is killed."""
+"""The processes of `ssel attack`, and what happens when one is killed."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -31,3 +32,13 @@ def test_no_worker_outlives_a_killed_parent():
 def test_a_killed_worker_is_explained():
     with pytest.raises(InputError, match=r"worker process was killed.*run again"):
         list(as_finished([partial(os._exit, 9), os.getpid], jobs=2))
+
+
+def test_every_result_comes_from_a_worker_and_none_is_left():
+    others = set(multiprocessing.active_children())
+    *powers, worker = sorted(
+        as_finished([*(partial(pow, 2, n) for n in range(4)), os.getpid], jobs=2)
+    )
+    assert powers == [1, 2, 4, 8]
+    assert worker != os.getpid()
+    assert set(multiprocessing.active_children()) <= others

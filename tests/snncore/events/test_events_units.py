@@ -93,9 +93,20 @@ def test_no_clip_of_a_real_recording_is_read_in_another_unit(data, name, count, 
             read_events(save(tmp_path / "a.npz", events, t))
 
 
-def test_even_steps_of_a_millisecond_are_no_sign(tmp_path):
-    t = np.arange(200) * 1000
-    assert read_events(save(tmp_path / "a.npz", recording(200, 346, 1), t)).t.tolist() == [*t]
+@pytest.mark.parametrize(
+    ("side", "t"),
+    [
+        (346, np.arange(200) * 1000),
+        (300, np.arange(1000).repeat(10) * 1000),
+        (550, np.arange(50).repeat(2000) * 40_000),
+        (34, recording(300, 34, 500).t * 1000),
+    ],
+    ids=["even steps", "a simulator's ticks", "video frames", "a clock of milliseconds"],
+)
+def test_coarse_times_are_read_as_they_are(side, t, tmp_path):
+    for times in (t, t / 1e6):
+        found = read_events(save(tmp_path / "a.npz", recording(len(t), side, 1), times))
+        np.testing.assert_array_equal(found.t, t)
 
 
 @pytest.mark.parametrize("duration_us", [500, 600 * 10**6])

@@ -26,6 +26,12 @@ def written_whole(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def discard_half_written(path: Path) -> None:
+    """Remove what a kill left of `written_whole(path)`. Only its sole writer may do so."""
+    for scratch in path.parent.glob(f".{'[0-9a-f]' * 8}.{path.name}"):
+        scratch.unlink()
+
+
 @contextmanager
 def failures_named(path: Path, scratch: Path) -> Iterator[None]:
     """A failed write names no file, or one in `scratch` that the user never sees. Name `path`."""

@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 # Noted before the slow imports: a torchrun that is killed during them leaves another parent.
-_FIRST_PARENT = os.getppid()
+_FIRST_PARENT = {os.getpid(): os.getppid()}
 
 
 class Launch(NamedTuple):
@@ -28,9 +28,10 @@ def this_launch() -> Launch:
 
 def end_with_launcher() -> None:
     """The ranks of a torchrun that was killed would wait for it, or work on and keep their lock."""
+    parent = _FIRST_PARENT.get(os.getpid(), os.getppid())  # A forked rank has not been noted.
 
     def watch() -> None:
-        while os.getppid() == _FIRST_PARENT:
+        while os.getppid() == parent:
             time.sleep(0.1)
         os._exit(1)
 

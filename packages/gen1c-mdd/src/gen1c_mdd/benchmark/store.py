@@ -13,6 +13,7 @@ from snncore.app.json_files import JsonFormat
 from snncore.app.locking import sole_writer
 from snncore.app.team import ALONE, Team
 from snncore.errors import InputError
+from snncore.files import discard_half_written
 from snncore.saved import Saved, SavedFormat
 
 Arrays = dict[str, NDArray[Any]]
@@ -65,8 +66,7 @@ class Store:
     def _claim(self, settings: Mapping[str, Any], overwrite: bool) -> None:
         self.discard(".*")  # What a kill left half written.
         for whole in self.settings, self.json, self.page:
-            for scratch in whole.parent.glob(f".{'[0-9a-f]' * 8}.{whole.name}"):
-                scratch.unlink()
+            discard_half_written(whole)
         if overwrite:
             self.discard("*")
             self.json.unlink(missing_ok=True)

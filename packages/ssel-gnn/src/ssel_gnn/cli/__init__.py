@@ -1,7 +1,7 @@
 """The `ssel` command. It parses and prints; each command is one call in Python too."""
 
+import os
 import signal
-import sys
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
@@ -18,5 +18,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if arguments is None:  # The process is ours alone.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         # For the processes that it starts; the second is of locks that a kill left to clean up.
-        sys.warnoptions += [f"ignore:{PYG_WARNING}", "ignore:resource_tracker"]
+        os.environ.setdefault("PYTHONWARNINGS", f"ignore:{PYG_WARNING},ignore:resource_tracker")
     run(app, "ssel", arguments)

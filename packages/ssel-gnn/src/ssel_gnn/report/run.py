@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import torch
 
 from snncore.app.progress import say, track
 from snncore.errors import InputError
@@ -14,6 +15,7 @@ from ssel_gnn.attacks.gradient import STEPS
 from ssel_gnn.graphs import with_split
 from ssel_gnn.graphs.build import MASKS, names_of
 from ssel_gnn.graphs.fields import AnyGraph, Fields
+from ssel_gnn.reading import edges_of
 from ssel_gnn.report import plan
 from ssel_gnn.report.catalogue import Cell, Condition
 from ssel_gnn.report.measuring import measure
@@ -102,7 +104,9 @@ def run_attacks(
 
 def _for_workers(data: AnyGraph) -> Fields:
     """On the CPU, and with nothing that would make them import PyG."""
-    tensors = {name: data[name].cpu() for name in ("x", "edge_index", "y", *MASKS) if name in data}
+    tensors = {name: data[name].cpu() for name in ("y", *MASKS)} | {"edge_index": edges_of(data)}
+    if "x" in data:
+        tensors["x"] = torch.as_tensor(data.x, device="cpu")
     names = {name: names_of(data, name) for name in ("node_ids", "class_names", "feature_names")}
     return Fields(num_nodes=data.num_nodes, **tensors, **names)
 

@@ -14,6 +14,7 @@ ENOUGH_EVENTS = 2**22  # to judge a stream before its end
 SHORTEST_US = 10_000
 BUSY_HZ, BUSY_PIXEL_HZ, BUSIEST_HZ = 1e6, 200, 5e7
 QUIET_HZ, QUIET_PIXEL_HZ = 1e3, 0.02
+BRIEF_PIXEL_HZ = 0.1  # Under 10 s, the shorter unit would make a rare, brief clip.
 UNIX_SECONDS = 10**9, 21 * 10**8  # the years 2001 to 2036
 _STEPS_SAMPLED = 1000
 
@@ -56,13 +57,18 @@ class Pace:
     def _is_too_busy(self) -> bool:
         if self.span_us < SHORTEST_US:
             return True
-        return self._hz > min(max(BUSY_HZ, BUSY_PIXEL_HZ * self.width * self.height), BUSIEST_HZ)
+        return self._hz > min(max(BUSY_HZ, BUSY_PIXEL_HZ * self._pixels), BUSIEST_HZ)
 
     def _is_too_quiet(self) -> bool:
         # Sensors count microseconds, so steps of whole thousands are a sign in themselves.
+        if not self._is_long:
+            return self.ticks_in_thousands and self._hz < BRIEF_PIXEL_HZ * self._pixels
         pixel_hz = BUSY_PIXEL_HZ / 1000 if self.ticks_in_thousands else QUIET_PIXEL_HZ
-        is_quiet = self._hz < max(QUIET_HZ, pixel_hz * self.width * self.height)
-        return is_quiet and (self._is_long or self.ticks_in_thousands)
+        return self._hz < max(QUIET_HZ, pixel_hz * self._pixels)
+
+    @property
+    def _pixels(self) -> float:
+        return self.width * self.height
 
     @property
     def _is_long(self) -> bool:
