@@ -17,6 +17,11 @@ def pytest_configure(config):
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 
 
+def pytest_collection_modifyitems(items):
+    """snncore's files are the quickest, so with them last the workers end together."""
+    items.sort(key=lambda item: item.nodeid.startswith("tests/snncore/"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings and golden files, which is not part of the repository."""
