@@ -28,7 +28,7 @@ CHIPS = {
     "nrf52833_dk": ("nRF52833", 64_000_000),
     F103: ("STM32F103RE", 72_000_000),
 }
-TIMEOUT_S = 60
+TIMEOUT_S = 200  # A packet goes again after a twentieth. Copies would swamp a busy emulator.
 RAM = 0x20000000
 
 
@@ -155,7 +155,6 @@ def test_gen1c_stream_with_damaged_packets(
     generator = np.random.default_rng(2)
     period = small.samples(precision).nbytes // 800 // 7
     there, back = Damage(period, generator), Damage(period + 1, generator)
-    # A packet goes again after a twentieth of this. Any sooner, copies pile up in a busy emulator.
     options = "--json", "--precision", precision, "--timeout", 24
     with (
         booted(small_image(tmp_path_factory, name), name) as chip,

@@ -98,16 +98,35 @@ def host_uart(board, there=unharmed, back=unharmed):
 
 @contextmanager
 def relayed(port, there, back):
-    """A port that leads to an emulator's, with damage both ways."""
+    """A port that leads to an emulator's, with damage both ways.
+
+    A busy emulator queues the copies of a late packet, and slows until it never catches up. A
+    wire has no queue, so packets are lost here while a sound one awaits its answer.
+    """
+    answer_is_due = False
+
+    def sent(packet):
+        nonlocal answer_is_due
+        if answer_is_due:
+            return b""
+        carried = there(packet)
+        answer_is_due = carried == packet
+        return carried
+
+    def answered(packet):
+        nonlocal answer_is_due
+        answer_is_due = False
+        return back(packet)
+
     with open(port, "r+b", buffering=0, opener=_not_as_terminal) as emulator:
         tty.setraw(emulator)
-        onward = Packets(there)
+        onward = Packets(sent)
 
         def forward(data):
             emulator.write(onward(data))
             return b""
 
-        with serial_port(forward, (emulator.fileno(), Packets(back))) as name:
+        with serial_port(forward, (emulator.fileno(), Packets(answered))) as name:
             yield name
 
 
